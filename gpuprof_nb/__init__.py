@@ -1,0 +1,56 @@
+"""A GPU profiler for notebooks: which kernels ran, from which line, and why they were slow."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from gpuprof_nb.analysis.compare import compare as compare
+    from gpuprof_nb.analysis.reconcile import reconcile as reconcile
+    from gpuprof_nb.collector.ranges import Range as range  # noqa: F401
+    from gpuprof_nb.counters.catalogue import add_metric as add_metric
+    from gpuprof_nb.counters.planner import plan_passes as plan_passes
+    from gpuprof_nb.model.errors import CollectorError as CollectorError
+    from gpuprof_nb.model.errors import TraceError as TraceError
+    from gpuprof_nb.model.trace import Trace as Trace
+    from gpuprof_nb.profiling.offered import list_counters as list_counters
+    from gpuprof_nb.profiling.profile import Profile as profile  # noqa: F401
+    from gpuprof_nb.readers.load import load as load
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import gpuprof_nb` in a profiled program costs nothing.
+_PUBLIC = {
+    "CollectorError": "model.errors:CollectorError",
+    "Trace": "model.trace:Trace",
+    "TraceError": "model.errors:TraceError",
+    "add_metric": "counters.catalogue:add_metric",
+    "compare": "analysis.compare:compare",
+    "list_counters": "profiling.offered:list_counters",
+    "load": "readers.load:load",
+    "plan_passes": "counters.planner:plan_passes",
+    "profile": "profiling.profile:Profile",
+    "range": "collector.ranges:Range",
+    "reconcile": "analysis.reconcile:reconcile",
+}
+__all__ = [name for name in _PUBLIC if name != "range"]  # `import *` must not hide the builtin
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module, attribute = _PUBLIC[name].split(":")
+    value = globals()[name] = getattr(import_module(f"{__name__}.{module}"), attribute)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_PUBLIC})
+
+
+def load_ipython_extension(shell: InteractiveShell) -> None:
+    """Called by `%load_ext gpuprof_nb`."""
+    import_module(f"{__name__}.magics").register(shell)

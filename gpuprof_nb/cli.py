@@ -1,0 +1,50 @@
+"""The `gpuprof-nb` command. Exit status: 0 fine, 1 a gate failed, 2 bad input."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from gpuprof_nb import __version__
+from gpuprof_nb.model.errors import CollectorError, TraceError
+
+# Only the chosen command's module is imported, so `run` starts without loading polars.
+COMMANDS = {
+    "summary": "print where the GPU time of a trace went",
+    "report": "write a trace as one HTML file",
+    "reconcile": "explain why recordings of the same work differ",
+    "compare": "tell a real change from noise",
+    "convert": "write a trace in another format",
+    "run": "profile a command and all its children",
+    "plan": "plan the fewest passes that collect some counters",
+    "doctor": "show what can be profiled on this machine",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="gpuprof-nb", description="Profile GPU work, and read profiles.")
+    parser.add_argument("--version", action="version", version=f"gpuprof-nb {__version__}")
+    subparsers = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+        if words[:1] == [name]:
+            command = import_module(f"gpuprof_nb.commands.{name}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    args = parser.parse_args(words)
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (TraceError, CollectorError, OSError) as error:
+        print(f"gpuprof-nb: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,94 @@
+"""From the columns that a source has to a whole `Trace`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from gpuprof_nb.model import names
+from gpuprof_nb.model.health import Health
+from gpuprof_nb.model.nesting import with_parents
+from gpuprof_nb.model.plausibility import flag_times
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.tables import ID_COLUMNS, WORK_TABLES, schema_of
+from gpuprof_nb.model.trace import Trace
+
+
+def build_trace(tables: Mapping[str, pl.DataFrame], source: Source, health: Health | None = None) -> Trace:
+    """Derive what follows from the given columns, and check the times.
+
+    Derived where absent: ids (the row number), the third of start, end and duration, `name`,
+    `short_name` and `origin` (from `raw_name`), `blocks`, `threads_per_block`, `parent_id`, and a
+    bare `devices` row for each device that events name.
+    """
+    health = health or Health()
+    built = {name: _derive(name, frame) for name, frame in tables.items() if frame.height}
+    work = [name for name in WORK_TABLES if name in built]
+    untimed = 0
+    for name in work:
+        built[name], notes = flag_times(name, built[name])
+        health = health.with_notes(*notes)
+        untimed += built[name]["time_flag"].count() if "time_flag" in built[name].columns else 0
+    if work:
+        health = replace(health, recorded=sum(built[name].height for name in work), untimed=untimed)
+    built["devices"] = _with_named_devices(built)
+    return Trace(built, source, health)
+
+
+def _derive(table: str, frame: pl.DataFrame) -> pl.DataFrame:
+    schema, present = schema_of(table), set(frame.columns)
+    frame = frame.select(pl.col(name).cast(dtype) for name, dtype in schema.items() if name in present)
+    rules = {
+        "duration_ns": pl.col("end_ns") - pl.col("start_ns"),
+        "end_ns": pl.col("start_ns") + pl.col("duration_ns"),
+        "blocks": pl.col("grid_x") * pl.col("grid_y") * pl.col("grid_z"),
+        "threads_per_block": pl.col("block_x") * pl.col("block_y") * pl.col("block_z"),
+    }
+    if table in ID_COLUMNS:
+        rules[ID_COLUMNS[table]] = pl.int_range(pl.len(), dtype=pl.Int64)
+    if table == "totals":
+        rules["kind"] = pl.lit("kernel", pl.Categorical)
+    frame = frame.with_columns(
+        rule.alias(name)
+        for name, rule in rules.items()
+        if name in schema and name not in present and set(rule.meta.root_names()) <= present
+    )
+    if table in ("kernels", "totals") and "raw_name" in present:
+        frame = _with_names(frame)
+    if table == "ranges" and "parent_id" not in present and {"start_ns", "end_ns"} <= set(frame.columns):
+        frame = with_parents(frame)
+    return frame
+
+
+def _with_names(frame: pl.DataFrame) -> pl.DataFrame:
+    distinct = frame["raw_name"].unique().drop_nulls()
+    described = pl.DataFrame(
+        [names.describe(raw) for raw in distinct],
+        schema=dict.fromkeys(("name", "short_name", "origin"), pl.Categorical),
+        orient="row",
+    )
+    rows = (
+        frame["raw_name"]
+        .to_physical()
+        .replace_strict(
+            distinct.to_physical(), pl.int_range(len(distinct), dtype=pl.UInt32, eager=True), default=None
+        )
+    )
+    return frame.with_columns(
+        column.gather(rows.cast(pl.UInt32)) for column in described if column.name not in frame.columns
+    )
+
+
+def _with_named_devices(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    known = tables.get("devices", pl.DataFrame(schema={"device": pl.Int64}))
+    used = {
+        device
+        for frame in tables.values()
+        for column in ("device", "peer_device")
+        if column in frame.columns
+        for device in frame[column].drop_nulls().unique()
+    }
+    bare = pl.DataFrame({"device": sorted(used - set(known["device"]))}, schema={"device": pl.Int64})
+    return pl.concat([known, bare], how="diagonal").sort("device")

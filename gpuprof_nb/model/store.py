@@ -1,0 +1,131 @@
+"""The saved form of a trace: a folder with `trace.json` and one Arrow IPC file a table."""
+
+from __future__ import annotations
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import polars as pl
+import pyarrow as pa
+
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.health import Health
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.tables import SCHEMAS
+from gpuprof_nb.model.trace import Trace
+
+FORMAT_VERSION = 1
+MANIFEST = "trace.json"
+
+
+class _Version(msgspec.Struct):
+    gpuprof_format_version: int
+
+
+class Manifest(_Version):
+    source: Source
+    health: Health
+    rows: dict[str, int]
+
+
+def save(trace: Trace, path: Path) -> Path:
+    """Write `trace` to the folder `path`, whole or not at all. Only an earlier saved trace is replaced."""
+    path = path.expanduser()
+    check_destination(path)
+    with _replacing(path) as staging:
+        rows = {}
+        for table in SCHEMAS:
+            arrow = trace.scan(table).collect().to_arrow(compat_level=pl.CompatLevel.oldest())
+            rows[table] = arrow.num_rows
+            arrow = arrow.unify_dictionaries().replace_schema_metadata(
+                {"gpuprof_format_version": str(FORMAT_VERSION)}
+            )
+            options = pa.ipc.IpcWriteOptions(compression="zstd")
+            with pa.ipc.new_file(str(staging / f"{table}.arrow"), arrow.schema, options=options) as writer:
+                writer.write_table(arrow)
+        manifest = msgspec.json.encode(Manifest(FORMAT_VERSION, trace.source, trace.health, rows))
+        (staging / MANIFEST).write_bytes(msgspec.json.format(manifest) + b"\n")
+    return path
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a path that holds anything but a saved trace."""
+    if not path.exists():
+        return
+    if not path.is_dir():
+        raise TraceError(f"{path}: a trace is saved as a folder, and a file of this name exists.")
+    present = {entry.name for entry in path.iterdir()}
+    others = sorted(present - {MANIFEST, *(f"{table}.arrow" for table in SCHEMAS)})
+    if others or (present and not is_saved_trace(path)):
+        raise TraceError(
+            f"{path}: the folder holds files that are not a saved trace ({(others or sorted(present))[0]}), "
+            "so nothing was written. Choose a new or empty folder."
+        )
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    target = path.resolve()
+    staging = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
+    try:
+        staging.mkdir(parents=True)
+        yield staging
+        if target.exists():
+            old = target.rename(staging.with_name(f"{staging.name}.old"))
+            staging.rename(target)
+            shutil.rmtree(old)
+        else:
+            staging.rename(target)
+    except OSError as error:
+        raise TraceError(f"{path}: cannot save the trace: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def is_saved_trace(path: Path) -> bool:
+    try:
+        with (path / MANIFEST).open("rb") as file:
+            return b'"gpuprof_format_version"' in file.read(256)
+    except OSError:
+        return False
+
+
+def read_manifest(file: Path) -> Manifest:
+    try:
+        text = file.read_bytes()
+        version = msgspec.json.decode(text, type=_Version).gpuprof_format_version
+        if version > FORMAT_VERSION:
+            raise TraceError(
+                f"{file}: saved in format version {version}, and this gpuprof_nb reads up to "
+                f"{FORMAT_VERSION}. Upgrade gpuprof_nb."
+            )
+        return msgspec.json.decode(text, type=Manifest)
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        raise TraceError(f"{file}: the description of the saved trace is damaged: {error}.") from error
+
+
+def open_saved(path: Path) -> Trace:
+    """Read a saved trace into memory, so that saving over it later cannot change this one."""
+    manifest = read_manifest(path / MANIFEST)
+    tables = {}
+    for table, rows in manifest.rows.items():
+        if table not in SCHEMAS or not rows:
+            continue
+        file = path / f"{table}.arrow"
+        try:
+            with pa.OSFile(str(file)) as stream:
+                arrow = pa.ipc.open_file(stream).read_all()
+            arrow.validate(full=True)
+            frame = pl.DataFrame(arrow)
+            tables[table] = frame.cast({n: t for n, t in SCHEMAS[table].items() if n in frame.columns})
+        except (OSError, ValueError, pa.ArrowException, pl.exceptions.PolarsError) as error:
+            raise TraceError(
+                f"{file}: this table of the saved trace is missing or damaged: {error}"
+            ) from error
+        if frame.height != rows:
+            raise TraceError(f"{file}: has {frame.height:,} rows, but {rows:,} were saved.")
+    return Trace(tables, manifest.source, manifest.health)

@@ -1,0 +1,106 @@
+"""The schema of every table, and the one way to bring a frame to it."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from gpuprof_nb.model.errors import TraceError
+
+INT, REAL, TEXT, NAME = pl.Int64(), pl.Float64(), pl.String(), pl.Categorical()
+
+
+def _ints(*names: str) -> dict[str, pl.DataType]:
+    return dict.fromkeys(names, INT)
+
+
+_TIMES = _ints("start_ns", "end_ns", "duration_ns")
+_PROCESS = _ints("rank", "pid")
+# Times that cannot be right are null. `time_flag` says why, and the other two keep what the source claimed.
+_FLAGGED = {"time_flag": NAME, **_ints("flagged_start_ns", "flagged_duration_ns")}
+
+SCHEMAS: dict[str, pl.Schema] = {
+    "kernels": pl.Schema({
+        **_ints("kernel_id", "dispatch_id"),
+        "name": NAME, "raw_name": NAME, "short_name": NAME, "origin": NAME,
+        **_TIMES,
+        **_ints("device", "stream", "queue", "correlation_id", "graph_id"),
+        **_ints("grid_x", "grid_y", "grid_z", "block_x", "block_y", "block_z", "blocks", "threads_per_block"),
+        **_ints("registers", "accum_registers", "scalar_registers", "shared_bytes", "scratch_bytes"),
+        **_PROCESS,
+        "range_id": INT,  # for sources that name the enclosing range but not the launch
+        "collective": NAME, "process_group": NAME, **_ints("group_size", "collective_bytes"),
+        **_FLAGGED,
+    }),
+    "copies": pl.Schema({
+        "copy_id": INT, "kind": NAME, "bytes": INT, "pageable": pl.Boolean(),
+        **_TIMES,
+        **_ints("device", "peer_device", "stream", "queue", "correlation_id", "graph_id"),
+        **_PROCESS,
+        "range_id": INT, "raw_name": NAME,
+        **_FLAGGED,
+    }),
+    "api_calls": pl.Schema({
+        "call_id": INT, "name": NAME, **_TIMES, **_ints("tid", "correlation_id"), "args": TEXT, **_PROCESS,
+    }),
+    "ranges": pl.Schema({
+        **_ints("range_id", "parent_id"), "name": NAME, "kind": NAME, **_TIMES,
+        "tid": INT, "file": NAME, "line": INT,
+        "shapes": NAME, "dtypes": NAME,  # JSON lists, an item an input
+        "scalars": NAME,  # likewise: the values of inputs that are not tensors (strides, flags)
+        **_PROCESS,
+        "forward_id": INT,  # a backward op's forward op
+        "external_id": INT,  # the caller's own id
+    }),
+    "counters": pl.Schema({
+        "kernel_id": INT, "counter": NAME, "section": NAME, "value": REAL, "unit": NAME,
+        **_ints("instance", "pass"), "source": NAME,
+    }),
+    "samples": pl.Schema({
+        "device": INT, "counter": NAME, **_ints("start_ns", "end_ns"), "value": REAL, "unit": NAME, **_PROCESS,
+    }),
+    "totals": pl.Schema({
+        "name": NAME, **_ints("calls", "total_ns", "min_ns", "max_ns"), "scope": NAME,
+        "raw_name": NAME, "short_name": NAME, "origin": NAME,
+        "kind": NAME,  # kernel, copy, api or other; only kernels count in a summary
+        "device": INT, **_PROCESS,
+    }),
+    "devices": pl.Schema({
+        "device": INT, "host": TEXT, **_ints("ordinal", "source_device"),
+        "name": TEXT, "vendor": TEXT, "arch": TEXT, "uuid": TEXT, "pci_id": TEXT,
+        # A compute unit is an SM or a CU, and a warp is also a wavefront.
+        **_ints("compute_units", "dies", "warp_size", "max_threads_per_unit", "max_blocks_per_unit"),
+        **_ints("registers_per_unit", "shared_bytes_per_unit", "memory_bytes", "l2_bytes"),
+        **_ints("clock_hz", "memory_clock_hz", "memory_bus_bits"),
+    }),
+    # Peaks that the source measured: "bandwidth", "l2_bandwidth" (byte/s), "fp32", "matrix_bf16" (FLOP/s)...
+    "peaks": pl.Schema({"device": INT, "name": NAME, "value": REAL, "unit": NAME}),
+    # Synchronisation as the GPU runtime saw it. A wait is not work.
+    "waits": pl.Schema({
+        "kind": NAME,  # device, stream or event (the host waits); stream_event (`stream` waits for `other_stream`)
+        **_TIMES, **_ints("device", "stream", "other_stream", "correlation_id"), **_PROCESS,
+    }),
+}  # fmt: skip
+
+ID_COLUMNS = {"kernels": "kernel_id", "copies": "copy_id", "api_calls": "call_id", "ranges": "range_id"}
+WORK_TABLES = ("kernels", "copies")
+
+
+def schema_of(table: str) -> pl.Schema:
+    if table not in SCHEMAS:
+        raise TraceError(f"There is no table {table!r}. The tables are: {', '.join(SCHEMAS)}.")
+    return SCHEMAS[table]
+
+
+def conform(table: str, frame: pl.DataFrame | pl.LazyFrame | None) -> pl.LazyFrame:
+    """`frame` with exactly the table's columns. Absent ones are null, and take no memory until collected."""
+    schema = schema_of(table)
+    if frame is None:
+        return pl.LazyFrame(schema=schema)
+    present = frame.collect_schema()
+    if present == schema:
+        return frame.lazy()
+    columns = [
+        pl.col(name).cast(dtype) if name in present else pl.lit(None, dtype).alias(name)
+        for name, dtype in schema.items()
+    ]
+    return frame.lazy().with_columns(columns).select(schema.names())

@@ -1,0 +1,155 @@
+"""`Trace`: the tables of one recording."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import polars as pl
+
+from gpuprof_nb.model.health import Health
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.tables import SCHEMAS, conform, schema_of
+
+if TYPE_CHECKING:
+    from gpuprof_nb.views.plots import Plots
+    from gpuprof_nb.views.widget import TraceView
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+
+
+class _Table:
+    """A table of a trace as an attribute, collected when first asked for."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, trace: Trace, owner: type | None = None) -> pl.DataFrame:
+        if trace is None:
+            return self
+        # A clone shares the data, but in-place edits by the caller cannot reach the trace.
+        return trace.cached(self._name, lambda: trace.scan(self._name).collect()).clone()
+
+
+class Trace:
+    """What ran on the GPUs, as polars tables, with where it came from and what is missing from it."""
+
+    kernels, copies, api_calls, ranges = _Table(), _Table(), _Table(), _Table()
+    counters, samples, totals, devices = _Table(), _Table(), _Table(), _Table()
+    peaks, waits = _Table(), _Table()
+
+    def __init__(
+        self,
+        tables: Mapping[str, pl.DataFrame | pl.LazyFrame],
+        source: Source,
+        health: Health | None = None,
+        parts: Sequence[Trace] = (),
+    ) -> None:
+        self._tables = {name: conform(name, tables.get(name)) for name in (*SCHEMAS, *tables)}
+        self._cache: dict[str, Any] = {}
+        self.source = source
+        self.health = health or Health()
+        self.parts = tuple(parts)
+        """For a store that may not fit in memory: the same data a rank at a time. Otherwise empty."""
+
+    def scan(self, table: str) -> pl.LazyFrame:
+        """A table as a LazyFrame."""
+        schema_of(table)
+        return self._tables[table]
+
+    def height(self, table: str) -> int:
+        """A table's number of rows, without collecting it."""
+        return self.cached(f"{table} height", lambda: int(self.scan(table).select(pl.len()).collect().item()))
+
+    def cached(self, key: str, compute: Callable[[], T]) -> T:
+        """`compute()`, once a trace: the tables never change."""
+        if key not in self._cache:
+            self._cache[key] = compute()
+        return cast(T, self._cache[key])
+
+    def replace(
+        self,
+        source: Source | None = None,
+        health: Health | None = None,
+        **tables: pl.DataFrame | pl.LazyFrame,
+    ) -> Trace:
+        """A trace like this one, with other tables, source or health."""
+        parts = () if tables else self.parts
+        return Trace({**self._tables, **tables}, source or self.source, health or self.health, parts)
+
+    def summary(self, by: str | Sequence[str] = "name", *, copies: bool = False) -> pl.DataFrame:
+        """Kernel time by "name", "line", "op", "range", "device" or any kernel column, largest first.
+
+        With `copies`, copies and memsets count as well.
+        """
+        from gpuprof_nb.analysis.summary import summary
+
+        return summary(self, by, copies=copies)
+
+    def filter(self, **conditions: Any) -> Trace:
+        """A smaller trace, by `name=`, `range=`, `time=`, `step=`, `device=` or `rank=`."""
+        from gpuprof_nb.analysis.filtering import filter_trace
+
+        return filter_trace(self, **conditions)
+
+    def metrics(self, names: str | Sequence[str] | None = None, *, by: str | None = None) -> pl.DataFrame:
+        """Metrics derived from the counters, a row a dispatch and metric, or aggregated `by` a column."""
+        from gpuprof_nb.counters.metrics import metrics
+
+        return metrics(self, names, by=by)
+
+    def breakdown(self) -> pl.DataFrame:
+        """Span, busy, idle, compute, memory and communication time, a row a rank and device."""
+        from gpuprof_nb.analysis.breakdown import breakdown
+
+        return breakdown(self)
+
+    def findings(self) -> pl.DataFrame:
+        """What to change, ranked by the most time that each change could save."""
+        from gpuprof_nb.analysis.findings import findings
+
+        return findings(self)
+
+    @property
+    def plot(self) -> Plots:
+        """altair charts of this trace: `t.plot.counter("FETCH_SIZE")`, `t.plot.roofline()`..."""
+        from gpuprof_nb.views.plots import Plots
+
+        return Plots(self)
+
+    def view(self, part: str | None = None) -> TraceView:
+        """The interactive view, or one part of it."""
+        from gpuprof_nb.views.widget import TraceView
+
+        return TraceView(self, part)
+
+    def save(self, path: PathLike) -> Path:
+        """Write a folder of Arrow files that `gp.load` opens."""
+        from gpuprof_nb.model.store import save
+
+        return save(self, Path(path))
+
+    def to_html(self, path: PathLike, *, source: bool = True, hosts: bool = True) -> Path:
+        """Write the report: one file that needs no network. `source` and `hosts` can be left out of it."""
+        from gpuprof_nb.views.report import write_report
+
+        return write_report(self, Path(path), source=source, hosts=hosts)
+
+    def to_chrome_trace(self, path: PathLike) -> Path:
+        """Write JSON that Perfetto opens, and that `gp.load` reads back."""
+        from gpuprof_nb.views.chrome_trace import write_chrome_trace
+
+        return write_chrome_trace(self, Path(path))
+
+    def __repr__(self) -> str:
+        counts = [f"{self.height(name):,} {name}" for name in SCHEMAS if self.height(name)]
+        label = f"synthetic {self.source.format}" if self.source.synthetic else self.source.format
+        return f"<Trace {label}: {', '.join(counts) or 'empty'}{'' if self.health.ok else '; see .health'}>"
+
+    def _ipython_display_(self) -> None:
+        from gpuprof_nb.views.notebook import show
+
+        show(self)

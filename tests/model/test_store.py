@@ -1,0 +1,54 @@
+import json
+
+import pyarrow as pa
+import pytest
+from polars.testing import assert_frame_equal
+
+from gpuprof_nb import TraceError
+from gpuprof_nb.model.store import open_saved
+from gpuprof_nb.model.tables import SCHEMAS
+from tests.traces import call, copy, kernel, span, trace_of
+
+
+@pytest.fixture
+def trace():
+    rows = kernel("_Z1fi", 10, 20), kernel("g", 0, 0), copy(), call(), span("step", 0, 30)
+    return trace_of(*rows, code="x = 1", window_ns=(0, 30), details={"a": [1]})
+
+
+def test_a_saved_trace_opens_unchanged(trace, tmp_path):
+    opened = open_saved(trace.save(tmp_path / "t"))
+    assert (opened.source, opened.health) == (trace.source, trace.health)
+    for table in SCHEMAS:
+        assert_frame_equal(getattr(opened, table), getattr(trace, table))
+
+
+def test_plain_pyarrow_reads_a_saved_table_and_its_version(trace, tmp_path):
+    table = pa.ipc.open_file(trace.save(tmp_path / "t") / "kernels.arrow").read_all()
+    assert table["name"].to_pylist() == ["f(int)", "g"]
+    assert table.schema.metadata[b"gpuprof_format_version"] == b"1"
+
+
+def test_saving_replaces_an_earlier_trace_and_nothing_else(trace, tmp_path):
+    path = trace.save(tmp_path / "t")
+    first = open_saved(path)
+    trace_of(kernel()).save(path)
+    assert (first.kernels.height, open_saved(path).kernels.height) == (2, 1)
+    (path / "notes.txt").write_text("mine")
+    with pytest.raises(TraceError, match=r"notes\.txt"):
+        trace.save(path)
+    assert (path / "notes.txt").read_text() == "mine"
+
+
+def test_a_newer_format_is_refused_with_the_remedy(trace, tmp_path):
+    manifest = trace.save(tmp_path / "t") / "trace.json"
+    manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "gpuprof_format_version": 99}))
+    with pytest.raises(TraceError, match="Upgrade"):
+        open_saved(manifest.parent)
+
+
+def test_a_cut_table_is_named(trace, tmp_path):
+    file = trace.save(tmp_path / "t") / "kernels.arrow"
+    file.write_bytes(file.read_bytes()[:100])
+    with pytest.raises(TraceError, match=r"kernels\.arrow"):
+        open_saved(file.parent)
