@@ -1,0 +1,100 @@
+"""`--format` and `-o`: a command's table for people, for spreadsheets or for programs."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.model.units import UNKNOWN, format_bytes, format_ns, format_share
+from gpuprof_nb.views.page import clipped
+from gpuprof_nb.views.report import write_whole
+from gpuprof_nb.views.text_table import printable, text_table
+
+FORMATS = ("text", "csv", "json")
+# Spreadsheets run a cell that starts with one of these as a formula, quoted or not.
+_FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, help="default: by the ending of FILE, else text")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here and not to stdout")
+
+
+def chosen_format(args: argparse.Namespace) -> str:
+    ending = args.output.suffix.lower().lstrip(".") if args.output else ""
+    return str(args.format or (ending if ending in FORMATS else "text"))
+
+
+def write_table(table: pl.DataFrame, args: argparse.Namespace) -> None:
+    """Write `table` as the arguments of `add_output_arguments` ask."""
+    write_text({"text": as_text, "csv": as_csv, "json": as_json}[chosen_format(args)](table), args)
+
+
+def write_text(text: str, args: argparse.Namespace) -> None:
+    text = text if text.endswith("\n") else text + "\n"
+    if args.output:
+        write_whole(args.output, text)
+    else:
+        encoding = sys.stdout.encoding or "utf-8"
+        sys.stdout.write(text.encode(encoding, "replace").decode(encoding))
+
+
+def refuse_to_overwrite(output: Path | None, inputs: Iterable[str]) -> None:
+    """A slip such as `-o results.csv` must not cost the user a recording."""
+    if output and any(output.expanduser().resolve() == Path(path).resolve() for path in inputs):
+        raise TraceError(f"{output}: this is one of the inputs, so nothing was written. Choose another name.")
+
+
+def print_caveats(trace: Trace) -> None:
+    """Say on stderr what a bare table cannot: that its numbers are made up or incomplete."""
+    lines = ["synthetic data"] if trace.source.synthetic else []
+    if not trace.health.ok:
+        lines += str(trace.health).splitlines()
+    for line in lines:
+        print(f"gpuprof-nb: {printable(line)}", file=sys.stderr)
+
+
+def as_csv(table: pl.DataFrame) -> str:
+    """CSV in which text that looks like a formula starts with an apostrophe, and so stays text."""
+    nested = [name for name, dtype in table.schema.items() if dtype.is_nested()]
+    flat = table.with_columns(
+        pl.struct(value=name).struct.json_encode().str.slice(len('{"value":')).str.head(-1).alias(name)
+        for name in nested
+    )
+    text = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
+    return flat.with_columns(text.cast(pl.String).str.replace(_FORMULA_START, "'${1}")).write_csv()
+
+
+def as_json(table: pl.DataFrame) -> str:
+    """A list with an object a row. Text is unchanged."""
+    return table.write_json()
+
+
+def as_text(table: pl.DataFrame) -> str:
+    """Aligned columns, with times, sizes and shares in readable units."""
+    formatters = [_formatter(name, dtype) for name, dtype in table.schema.items()]
+    rows = [
+        [UNKNOWN if value is None else show(value) for show, value in zip(formatters, row, strict=True)]
+        for row in table.iter_rows()
+    ]
+    left = [index for index, dtype in enumerate(table.dtypes) if not dtype.is_numeric()]
+    return text_table([name.removesuffix("_ns") for name in table.columns], rows, left)
+
+
+def _formatter(column: str, dtype: pl.DataType) -> Callable[[Any], str]:
+    if not dtype.is_numeric():
+        return (lambda name: clipped(name, 80)) if column.endswith("name") else str
+    if column.endswith("_ns"):
+        return format_ns
+    if column.endswith("bytes"):
+        return format_bytes
+    if column.endswith("share"):
+        return format_share
+    return "{:.4g}".format if dtype.is_float() else "{:,}".format if column in ("calls", "count") else str

@@ -1,0 +1,41 @@
+"""`gpuprof-nb summary`: where the GPU time of a trace went."""
+
+from __future__ import annotations
+
+import argparse
+
+from gpuprof_nb.commands import output
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.readers.load import load
+from gpuprof_nb.views import summary
+
+TOP_IN_TEXT = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders or globs of one recording")
+    parser.add_argument(
+        "--by", metavar="KEYS", help="name (default), line, op, range, device or a kernel column; commas join"
+    )
+    parser.add_argument(
+        "--top",
+        type=int,
+        metavar="N",
+        help=f"the N largest (default: all, but {TOP_IN_TEXT} in the overview)",
+    )
+    parser.add_argument("--copies", action="store_true", help="count copies and memsets as well")
+    output.add_output_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.top is not None and args.top < 1:
+        raise TraceError(f"--top must be 1 or more, not {args.top}.")
+    trace = load(args.paths[0] if len(args.paths) == 1 else args.paths)
+    output.refuse_to_overwrite(args.output, [*args.paths, *trace.source.paths])
+    if output.chosen_format(args) == "text" and not (args.by or args.copies):
+        output.write_text(summary.text(trace, args.top or TOP_IN_TEXT), args)
+        return 0
+    table = trace.summary([key.strip() for key in (args.by or "name").split(",")], copies=args.copies)
+    output.write_table(table.head(args.top) if args.top else table, args)
+    output.print_caveats(trace)
+    return 0

@@ -1,0 +1,61 @@
+"""HTML from the templates beside this file. Every value is escaped, so users' text stays text."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from gpuprof_nb.model.units import counted, format_bytes, format_ns, format_share
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+@cache
+def environment() -> jinja2.Environment:
+    """Templates have the filters `ns`, `bytes`, `share`, `counted` and `clipped`."""
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        auto_reload=False,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    made.filters.update(
+        ns=format_ns, bytes=format_bytes, share=format_share, counted=counted, clipped=clipped
+    )
+    return made
+
+
+def render(template: str, **values: Any) -> str:
+    """One template, filled in."""
+    return environment().get_template(template).render(values)
+
+
+def fragment(template: str, **values: Any) -> str:
+    """A template as a notebook output: inside `<div class="gpuprof">`, with the styles scoped to that."""
+    # The two other classes stop notebooks from typesetting the text between dollar signs as mathematics.
+    wrapper = '<div class="gpuprof tex2jax_ignore mathjax_ignore">'
+    return f"{wrapper}<style>{_styles()}</style>\n{render(template, **values)}</div>"
+
+
+def document(title: str, body: str) -> str:
+    """A whole page around `body`, which must be HTML that `fragment` or `render` made."""
+    return render("document.html", title=title, body=Markup(body))
+
+
+def clipped(text: str, limit: int) -> str:
+    """`text` in at most `limit` characters. The middle goes, since generated names differ at both ends."""
+    if len(text) <= limit:
+        return text
+    tail = (limit - 1) // 3
+    return f"{text[: limit - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+@cache
+def _styles() -> str:
+    return "".join(line.strip() for line in (TEMPLATES / "page.css").read_text("utf-8").splitlines())
