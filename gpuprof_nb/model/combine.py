@@ -1,0 +1,133 @@
+"""Joins the traces of several processes or ranks into one."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import polars as pl
+
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.health import Health, Note
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.tables import ID_COLUMNS, SCHEMAS
+from gpuprof_nb.model.trace import Trace
+
+# Each column that holds an id, and the table whose id it is.
+_REFERENCES = {
+    **{column: table for table, column in ID_COLUMNS.items()},
+    "parent_id": "ranges",
+    "forward_id": "ranges",
+}
+_NOTES_OF_A_KIND = 4
+
+
+class Renumbering:
+    """Gives one trace after another ids and device keys that no earlier one has."""
+
+    def __init__(self) -> None:
+        self._next_id = dict.fromkeys(ID_COLUMNS, 0)
+        self._keys: dict[tuple[Any, ...], int] = {}
+        self._devices: dict[int, dict[str, Any]] = {}
+
+    @property
+    def devices(self) -> pl.DataFrame:
+        """The devices of all traces so far, each once."""
+        return pl.DataFrame(list(self._devices.values()), schema=SCHEMAS["devices"]).sort("device")
+
+    def tables(self, trace: Trace) -> dict[str, pl.LazyFrame]:
+        """Every table of `trace` but `devices`, renumbered."""
+        keys = self._device_keys(trace)
+        offsets = dict(self._next_id)
+        for table, column in ID_COLUMNS.items():
+            largest = trace.scan(table).select(pl.col(column).max()).collect().item()
+            self._next_id[table] += 0 if largest is None else largest + 1
+        tables = {}
+        for table, schema in SCHEMAS.items():
+            changes = [pl.col(name) + offsets[owner] for name, owner in _REFERENCES.items() if name in schema]
+            if any(old != new for old, new in keys.items()):
+                changes += [
+                    pl.col(name).replace(keys) for name in ("device", "peer_device") if name in schema
+                ]
+            tables[table] = trace.scan(table).with_columns(changes)
+        del tables["devices"]
+        return tables
+
+    def _device_keys(self, trace: Trace) -> dict[int, int]:
+        ranks = trace.scan("kernels").select(pl.col("rank").min()).collect().item()
+        keys = {}
+        for row in trace.devices.drop_nulls("device").iter_rows(named=True):
+            if row["uuid"] or row["pci_id"]:
+                identity: tuple[Any, ...] = (row["host"], row["uuid"] or row["pci_id"])
+                # A bus address is unique only within a host.
+                identity += (ranks,) if not row["uuid"] and not row["host"] else ()
+            else:  # each rank may see its own GPU as number 0
+                identity = (row["host"], row["device"], row["name"], ranks)
+            if identity not in self._keys:
+                key = row["device"] if row["device"] not in self._devices else max(self._devices) + 1
+                self._keys[identity] = key
+                self._devices[key] = {**row, "device": key}
+            keys[row["device"]] = self._keys[identity]
+        return keys
+
+
+def combine(traces: Sequence[Trace]) -> Trace:
+    """One trace of all `traces`, with ids made unique and each device listed once.
+
+    Times, ranks and pids stay as they are, so the caller sees to it that processes differ in one of those.
+    """
+    if not traces:
+        raise TraceError("There are no traces to combine.")
+    if len(traces) == 1:
+        return traces[0]
+    renumbering = Renumbering()
+    parts = [renumbering.tables(trace) for trace in traces]
+    tables = {name: pl.concat(part[name] for part in parts) for name in parts[0]}
+    tables["devices"] = renumbering.devices.lazy()
+    source = combined_source([trace.source for trace in traces])
+    return Trace(tables, source, combined_health([trace.health for trace in traces]))
+
+
+def combined_source(sources: Sequence[Source]) -> Source:
+    """What holds for all of `sources`."""
+    first = sources[0]
+
+    def shared(name: str, otherwise: Any = None) -> Any:
+        value = getattr(first, name)
+        return value if all(getattr(source, name) == value for source in sources) else otherwise
+
+    windows = [source.window_ns for source in sources if source.window_ns]
+    whole = len(windows) == len(sources)
+    return replace(
+        first,
+        tool_version=shared("tool_version"),
+        method=shared("method", "unknown"),
+        clock=shared("clock"),
+        code=shared("code"),
+        paths=tuple(dict.fromkeys(path for source in sources for path in source.paths)),
+        synthetic=any(source.synthetic for source in sources),
+        serialized=any(source.serialized for source in sources),
+        window_ns=(min(start for start, _ in windows), max(end for _, end in windows)) if whole else None,
+        details={k: v for k, v in first.details.items() if all(s.details.get(k) == v for s in sources)},
+    )
+
+
+def combined_health(healths: Sequence[Health]) -> Health:
+    """The sum, with a thousand ranks' notes of one kind folded into a few."""
+    total = reduce(operator.add, (replace(health, notes=()) for health in healths))
+    groups: dict[tuple[str, str], list[Note]] = {}
+    for note in (note for health in healths for note in health.notes):
+        groups.setdefault((note.kind, note.level), []).append(note)
+    notes: list[Note] = []
+    for group in groups.values():
+        shown = list({note.message: note for note in group}.values())[:_NOTES_OF_A_KIND]
+        if (more := len(group) - len(shown)) > 0:
+            count = sum(note.count for note in group) - sum(note.count for note in shown[:-1])
+            shown[-1] = replace(
+                shown[-1], count=count, message=f"{shown[-1].message} ({more:,} more like it.)"
+            )
+        notes += shown
+    return total.with_notes(*notes)

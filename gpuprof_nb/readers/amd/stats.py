@@ -1,0 +1,70 @@
+"""rocprof's stats CSVs. Kernels, copies and API calls share one header, so the rows tell them apart."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.amd.activity import COPY, NOT_WORK, v1_run, v3_run
+from gpuprof_nb.readers.draft import Claim, Draft
+from gpuprof_nb.readers.input.csv_header import find_header
+from gpuprof_nb.readers.input.csv_rows import Columns, Quirks, read_csv
+from gpuprof_nb.readers.input.file import InputFile
+
+_COLUMNS: Columns = {
+    "name": ("raw_name", "text"), "calls": ("calls", "int"), "totaldurationns": ("total_ns", "time"),
+    "minns": ("min_ns", "time"), "maxns": ("max_ns", "time"),
+}  # fmt: skip
+_API = r"^(_*hip[A-Z_]\w*|hsa_\w+|nccl[A-Z][a-z][A-Za-z]*|roc(Dec|Jpeg)\w+)$"
+_DOMAIN = (
+    r"^(KERNEL_DISPATCH|MEMORY_COPY|MEMORY_ALLOCATION\w*|SCRATCH_MEMORY\w*|(HIP|HSA|MARKER|RCCL|ROC\w+)_API)$"
+)
+
+
+def recognise(file: InputFile) -> Claim | None:
+    header = find_header(file, ("name", "calls", "totaldurationns"))
+    if not header:
+        return None
+    if "minns" in header.keys:
+        detail = int("kernel" in file.name)
+        return Claim(file, read, "rocprofv3", v3_run(file) or None, file.name, detail, header)
+    return Claim(file, read, "rocprof", v1_run(file), file.name, int(".stats." in file.name), header)
+
+
+def read(claims: Sequence[Claim]) -> Trace:
+    draft = Draft()
+    for claim in claims:
+        assert claim.header
+        rows = read_csv(claim.file, claim.header, _COLUMNS, Quirks(unquoted="name"))
+        name = pl.col("raw_name").cast(pl.String)
+        if "rounded" in rows.columns:
+            count = int(rows["rounded"].sum())
+            draft.note("rounded", f"{count:,} totals were rounded by a spreadsheet, and are unknown.", count)
+        if rows.height and rows.select(name.str.contains(_DOMAIN).all()).item():
+            if len(claims) == 1:
+                raise claim.file.error(
+                    "this sums whole domains, not kernels. Load the kernel_stats.csv beside it."
+                )
+            continue
+        is_other = name.str.contains(NOT_WORK).fill_null(False)
+        draft.set_aside(rows.filter(is_other))
+        kind = pl.when(name.str.contains(COPY)).then(pl.lit("copy")).otherwise(pl.lit("kernel"))
+        if rows.select(name.str.contains(_API).all()).item():
+            kind = pl.lit("api")
+        elif "marker" in claim.file.name.rsplit("_stats", 1)[0][-11:] or "roctx_stats" in claim.file.name:
+            kind = pl.lit("other")
+        draft.add("totals", rows.filter(~is_other).with_columns(kind=kind))
+    is_v3 = claims[0].tool == "rocprofv3"
+    names = draft.get("totals", "raw_name")["raw_name"].cast(pl.String)
+    intercepted = is_v3 or names.str.contains(r"\.kd\]?$|^__amd_rocclr_|^async-copy$").any()
+    told = names.str.contains(NOT_WORK).any() or names.str.contains("^(Copy|Fill)").any()
+    return draft.finish(
+        Source(
+            "rocprof-v3" if is_v3 else "rocprof-v1",
+            tool=claims[0].tool,
+            method="interception" if intercepted else "runtime" if told else "unknown",
+        )
+    )

@@ -1,0 +1,148 @@
+"""What a reader gives and gets: claims on files, and a trace under construction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from gpuprof_nb.model.build import build_trace
+from gpuprof_nb.model.health import Health, Note
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.tables import SCHEMAS
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.input.csv_header import Header
+from gpuprof_nb.readers.input.file import InputFile
+
+UNKNOWN_GRAPH = 0
+"""The `graph_id` of work replayed from a graph that the source does not identify."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A reader's word that it can read a file, with what the start of the file tells."""
+
+    file: InputFile
+    read: Callable[[Sequence[Claim]], Trace]
+    tool: str
+    """Files of different tools are never one run."""
+    run: str | None = None
+    """Files of one folder with the same `run` describe one process. None: the file stands alone."""
+    role: str = ""
+    """What it holds, where a reader takes several files."""
+    detail: int = 0
+    """Where readers offer the same run, the one with the most detail is used.
+    Below zero, the file is read only if no other can be."""
+    header: Header | None = None
+    rank: int | None = None
+    auxiliary: bool = False
+    """It only describes other files, and is no run by itself."""
+    companions: tuple[str, ...] = ()
+    """Patterns for files beside it that are read with it, even if only it was asked for."""
+
+
+@dataclass
+class Draft:
+    frames: dict[str, list[pl.DataFrame]] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+
+    def add(self, table: str, frame: pl.DataFrame) -> None:
+        """Add rows. Columns that the table does not have are dropped."""
+        if frame.height:
+            schema = SCHEMAS[table]
+            kept = (pl.col(name).cast(schema[name]) for name in frame.columns if name in schema)
+            self.frames.setdefault(table, []).append(frame.select(kept))
+
+    def add_rows(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        self.add(
+            table, pl.DataFrame(list(rows), schema=SCHEMAS[table], strict=False).pipe(without_empty_columns)
+        )
+
+    def get(self, table: str, *columns: str) -> pl.DataFrame:
+        """The rows so far, with at least `columns`."""
+        frames = self.frames.get(table, [])
+        if len(frames) > 1:
+            frames[:] = [pl.concat(frames, how="diagonal", rechunk=False)]
+        frame = frames[0] if frames else pl.DataFrame()
+        absent = {name: SCHEMAS[table][name] for name in columns if name not in frame.columns}
+        if not frames:
+            return pl.DataFrame(schema=absent)
+        return frame.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in absent.items())
+
+    def put(self, table: str, frame: pl.DataFrame) -> None:
+        """Replace the rows."""
+        self.frames.pop(table, None)
+        self.add(table, frame)
+
+    def note(self, kind: str, message: str, count: int = 1, *, warning: bool = True) -> None:
+        if count:
+            self.notes.append(Note(kind, message, count, "warning" if warning else "info"))
+
+    def set_aside(self, rows: pl.DataFrame) -> None:
+        """Keep, as totals of kind "other", what the tool lists among its kernels but is not one."""
+        if rows.is_empty():
+            return
+        if "calls" not in rows.columns:
+            duration = pl.col("end_ns") - pl.col("start_ns")
+            rows = rows.group_by("raw_name", maintain_order=True).agg(
+                calls=pl.len(), total_ns=duration.sum(), min_ns=duration.min(), max_ns=duration.max()
+            )
+        self.add("totals", rows.with_columns(kind=pl.lit("other")))
+        count, names = int(rows["calls"].sum()), ", ".join(map(str, rows["raw_name"].head(3)))
+        message = f"{count:,} rows listed with the GPU work are not kernels ({names}); see `totals`."
+        self.note("not_a_kernel", message, count, warning=False)
+
+    def finish(self, source: Source, pid: int | None = None, rank: int | None = None) -> Trace:
+        tables = {name: without_empty_columns(self.get(name)) for name in self.frames}
+        _keep_used_devices(tables)
+        pids = distinct(tables.values(), "pid")
+        pid = next(iter(pids)) if len(pids) == 1 else None if pids else pid
+        for name, frame in tables.items():
+            if pid is not None and "pid" in SCHEMAS[name]:
+                frame = frame.with_columns(pid=pl.lit(pid, pl.Int64))
+            if rank is not None and "rank" in SCHEMAS[name]:
+                frame = frame.with_columns(rank=pl.lit(rank, pl.Int64))
+            tables[name] = frame
+        self.frames.clear()
+        return build_trace(tables, source, Health(notes=tuple(self.notes)))
+
+
+def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    """Absent columns cost no memory, and can be derived. Times stay, so that their loss is noticed."""
+    times = ("start_ns", "end_ns", "duration_ns")
+    has_times = any(frame[name].count() for name in times if name in frame.columns)
+    empty = [c.name for c in frame if not c.count() and (has_times or c.name not in times)]
+    return frame.drop(empty) if len(empty) < frame.width else frame
+
+
+def distinct(frames: Iterable[pl.DataFrame], *columns: str) -> set[int]:
+    return {
+        value
+        for frame in frames
+        for name in columns
+        if name in frame.columns
+        for value in frame[name].unique().drop_nulls()
+    }
+
+
+def _keep_used_devices(tables: dict[str, pl.DataFrame]) -> None:
+    """Tools list every GPU of the host, and a job of many ranks would repeat them all."""
+    work = (tables[name] for name in ("kernels", "copies", "totals", "samples", "waits") if name in tables)
+    if used := distinct(work, "device", "peer_device"):
+        for name in ("devices", "peaks"):
+            if name in tables and "device" in tables[name].columns:
+                tables[name] = tables[name].filter(pl.col("device").is_in(used))
+
+
+def name_devices(draft: Draft, **facts: Any) -> None:
+    """Add a row with `facts` for each device that the work names and `devices` lacks."""
+    work = [draft.get(name) for name in ("kernels", "copies", "totals", "samples")]
+    missing = distinct(work, "device", "peer_device") - set(draft.get("devices", "device")["device"])
+    nvidia = facts.get("vendor") == "nvidia"
+    rows = [
+        {"device": number, "source_device": number, "ordinal": number if nvidia else None, **facts}
+        for number in sorted(missing)
+    ]
+    draft.add_rows("devices", rows)

@@ -1,0 +1,134 @@
+"""The list of readers. A new format is one module with `recognise(file) -> Claim | None`, added here."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from gpuprof_nb.model import store
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.draft import Claim
+from gpuprof_nb.readers.input.file import InputFile
+
+# In the order of asking. A module is imported when its turn comes.
+JSON_READERS = ("frameworks.proton", "frameworks.kineto")
+DATABASE_READERS = ("amd.v1_database",)
+OTHER_READERS = ("amd.compute", "amd.csv_files", "nvidia.ncu")
+
+_TRACE_NAME = re.compile(
+    r"(trace\.json|_trace\.csv|counter_collection\.csv|results?\.(csv|db|json)|pmc_perf\.csv"
+    r"|\.(rpd|sqlite|pftrace|hatchet|chrome_trace))$"
+)
+_IGNORED_NAME = re.compile(r"(memory_allocation|scratch_memory)_trace\.csv$")
+
+
+def recognise(file: InputFile) -> Claim | None:
+    if file.is_json:
+        readers: Sequence[str] = JSON_READERS
+    else:
+        readers = DATABASE_READERS if file.head.startswith(b"SQLite format 3\0") else OTHER_READERS
+    for name in readers:
+        claim: Claim | None = import_module(f"gpuprof_nb.readers.{name}").recognise(file)
+        if claim:
+            return claim
+    return None
+
+
+def is_own_folder(path: Path) -> bool:
+    return store.is_saved_trace(path) or _is_capture(path)
+
+
+def _is_capture(path: Path) -> bool:
+    if not (path / "capture.json").is_file():
+        return False
+    return bool(import_module("gpuprof_nb.readers.capture").is_capture(path))
+
+
+def claim_folder(folder: InputFile) -> Claim:
+    return Claim(folder, _read_own_folder, "gpuprof")
+
+
+def _read_own_folder(claims: Sequence[Claim]) -> Trace:
+    path = claims[0].file.path
+    if store.is_saved_trace(path):
+        return store.open_saved(path)
+    trace: Trace = import_module("gpuprof_nb.readers.capture").read_capture(path)
+    return trace
+
+
+def with_companions(claims: Sequence[Claim]) -> list[Claim]:
+    """`claims`, and those files beside them without which they would be misread or lack their devices."""
+    found = {claim.file.path: claim for claim in claims}
+    for claim in claims:
+        for pattern in claim.companions:
+            for path in sorted(claim.file.path.parent.glob(pattern)):
+                if path not in found and (companion := _claim_beside(claim, path)):
+                    found[path] = companion
+    # Single passes inside a workload's folder are parts of it.
+    workloads = {claim.file.path.parent: claim for claim in found.values() if claim.role == "workload"}
+    kept = []
+    for path, claim in found.items():
+        if claim.tool == "rocprof-compute" or not any(folder in workloads for folder in path.parents):
+            kept.append(claim)
+        elif path.parent in workloads and claim.role == "kernels":
+            kept.append(
+                replace(
+                    workloads[path.parent],
+                    file=claim.file,
+                    header=claim.header,
+                    role="single",
+                    auxiliary=True,
+                )
+            )
+    return kept
+
+
+def other_forms(claims: Sequence[Claim]) -> list[str]:
+    """The names of unread files beside `claims` that describe the same run."""
+    first, known = claims[0], {claim.file.path for claim in claims}
+    if not first.run:
+        return []
+    beside = (path for path in sorted(first.file.path.parent.iterdir()) if path.name.startswith(first.run))
+    others = (_claim_beside(first, path) for path in beside if path not in known)
+    return [c.file.path.name for c in others if c and c.run == first.run and not c.auxiliary][:3]
+
+
+def _claim_beside(claim: Claim, path: Path) -> Claim | None:
+    with suppress(TraceError, OSError):
+        if path.is_file():
+            return recognise(InputFile(path, str(Path(claim.file.label).with_name(path.name))))
+    return None
+
+
+def is_named_like_a_trace(file: InputFile) -> bool:
+    """Whether passing over this unrecognised file in a folder deserves a warning."""
+    return bool(_TRACE_NAME.search(file.name)) and not _IGNORED_NAME.search(file.name)
+
+
+def unrecognised(file: InputFile) -> TraceError:
+    head = file.head
+    if not head.strip():
+        return file.error(
+            "the file is empty. The profiled program may have been killed before it was written."
+        )
+    if head.startswith(b"version https://git-lfs"):
+        return file.error("this is a Git LFS pointer, not the file. Run `git lfs pull`.")
+    if file.name.endswith(".xplane.pb"):
+        return file.error("XPlane files are not read. Load the .trace.json.gz beside it.")
+    if head.startswith(b"SQLite format 3\0"):
+        if b"CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL" in head:
+            return file.error(
+                f"export this nvprof database first: nvprof -i {file.path.name} --csv --print-gpu-trace"
+            )
+        return file.error("this SQLite database has none of the tables of a known profiler.")
+    start = head.lstrip()[:60].splitlines()[0].decode(errors="replace")
+    what = "JSON" if file.is_json else "binary data" if b"\0" in head[:4096] else "text"
+    return file.error(
+        f"not the output of a known profiler, or its header is missing. It is {what} that starts {start!r}. "
+        "docs/formats.md lists the formats."
+    )

@@ -1,0 +1,1 @@
+"""Files of the profilers built into frameworks."""

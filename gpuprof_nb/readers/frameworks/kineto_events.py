@@ -1,0 +1,434 @@
+"""Kineto's events to rows, a batch at a time."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import msgspec
+import polars as pl
+from msgspec import Raw, field
+
+from gpuprof_nb.readers.amd.dispatches import whole_blocks
+from gpuprof_nb.readers.copy_kinds import copy_kind, is_pageable, per_name
+from gpuprof_nb.readers.draft import UNKNOWN_GRAPH, Draft
+from gpuprof_nb.readers.input.json_columns import ABSENT, ints, names, nanoseconds, raw_texts, triple
+from gpuprof_nb.readers.launches import fill_from_launches
+
+# The names of 2021 and 2022, and those since. Other categories, such as gpu_user_annotation, are not work.
+_GROUPS = {
+    "kernel": "kernels", "Kernel": "kernels",
+    "gpu_memcpy": "copies", "gpu_memset": "copies", "Memcpy": "copies", "Memset": "copies",
+    "cuda_runtime": "calls", "cuda_driver": "calls", "Runtime": "calls", "runtime": "calls",
+    "cpu_op": "ops", "Operator": "ops", "operator": "ops", "user_annotation": "annotations",
+    "python_function": "functions", "cuda_sync": "waits", "cuda_profiler_range": "counted", "Trace": "window",
+}  # fmt: skip
+_WAITS = {
+    "Context Sync": "device",
+    "Stream Sync": "stream",
+    "Event Sync": "event",
+    "Stream Wait Event": "stream_event",
+}
+_ELEMENT_BYTES = {
+    **dict.fromkeys(
+        ("Byte", "Char", "Bool", "Float8_e4m3fn", "Float8_e5m2", "Float8_e4m3fnuz", "Float8_e5m2fnuz"), 1
+    ),
+    **dict.fromkeys(("Short", "Half", "BFloat16"), 2),
+    **dict.fromkeys(("Int", "Float"), 4),
+    **dict.fromkeys(("Long", "Double", "ComplexFloat"), 8),
+}
+# Before user_annotation existed, `record_function` ranges were filed with the operators.
+_USER_OP = r"^(ProfilerStep#\d+|Optimizer\.\w+#.*|enumerate\(DataLoader\)#.*)$"
+_HIP_ARGUMENTS = ("stream", "dst", "src", "ptr", "size", "kind", "bytes", "shared")
+_IS_LAUNCH = re.compile("Launch(Cooperative)?Kernel")
+
+
+class Args(msgspec.Struct, gc=False):
+    correlation: Any = None
+    device: Any = None
+    stream: Any = None
+    external: Any = field(default=None, name="External id")
+    grid: Raw = ABSENT
+    block: Raw = ABSENT
+    registers: Any = field(default=None, name="registers per thread")
+    shared: Any = field(default=None, name="shared memory")
+    graph: Any = field(default=None, name="graph id")
+    bytes: Any = None
+    kind: Any = None
+    shapes: Raw = field(default=ABSENT, name="Input Dims")
+    old_shapes: Raw = field(default=ABSENT, name="Input dims")
+    dtypes: Raw = field(default=ABSENT, name="Input type")
+    scalars: Raw = field(default=ABSENT, name="Concrete Inputs")
+    sequence: Any = field(default=None, name="Sequence number")
+    forward_thread: Any = field(default=None, name="Fwd thread id")
+    collective: Any = field(default=None, name="Collective name")
+    elements_in: Any = field(default=None, name="In msg nelems")
+    elements_out: Any = field(default=None, name="Out msg nelems")
+    dtype: Any = None
+    group_size: Any = field(default=None, name="Group size")
+    group: Any = field(default=None, name="Process Group Name")
+    other_stream: Any = field(default=None, name="wait_on_stream")
+    src: Any = None
+    dst: Any = None
+    ptr: Any = None
+    size: Any = None
+    from_device: Any = field(default=None, name="fromDevice")
+    to_device: Any = field(default=None, name="toDevice")
+
+
+_NO_ARGS = Args()
+
+
+class Event(msgspec.Struct, gc=False):
+    ph: str | None = None
+    cat: str | None = None
+    name: Any = None
+    pid: Any = None
+    tid: Any = None
+    ts: Raw = ABSENT
+    dur: Raw = ABSENT
+    args: Args | None = None
+    id: Any = None
+
+
+class _Counted(msgspec.Struct):
+    cat: str | None = None
+    ph: str | None = None
+    args: dict[str, Any] | None = None
+
+
+def _timed(events: list[Event], name: str, **columns: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame({
+        name: names([event.name for event in events]),
+        "start_ns": nanoseconds([event.ts for event in events]),
+        "duration_ns": nanoseconds([event.dur for event in events]),
+        **columns,
+    })  # fmt: skip
+
+
+def _on_host(events: list[Event], **columns: pl.Series) -> pl.DataFrame:
+    return _timed(
+        events, "name", pid=ints([e.pid for e in events]), tid=ints([e.tid for e in events]), **columns
+    )
+
+
+def _on_gpu(events: list[Event], args: list[Args], **columns: pl.Series) -> pl.DataFrame:
+    device, stream = ints([a.device for a in args]), ints([a.stream for a in args])
+    if device.has_nulls():
+        device = device.fill_null(ints([event.pid for event in events]))
+    if stream.has_nulls():
+        stream = stream.fill_null(ints([event.tid for event in events]))
+    correlation = ints([a.correlation for a in args])
+    return _timed(events, "raw_name", device=device, stream=stream, correlation_id=correlation, **columns)
+
+
+def _lists(values: list[Raw]) -> pl.Series:
+    return raw_texts(values).cast(pl.Categorical)
+
+
+def _with_geometry(frame: pl.DataFrame) -> pl.DataFrame:
+    for name in ("grid", "block"):
+        frame = per_name(frame, name, *triple(pl.col(name), name))
+    return frame
+
+
+class Events:
+    """Collects batches of events. Nothing is kept of an event but its columns."""
+
+    def __init__(self) -> None:
+        self.draft = Draft()
+        self.window: tuple[int, int] | None = None
+        self._parts: dict[str, list[pl.DataFrame]] = defaultdict(list)
+
+    @property
+    def recognised(self) -> bool:
+        return bool(self._parts)
+
+    def take(self, batch: list[Event], text: bytes | bytearray) -> None:
+        categories: dict[str | None, list[Event]] = defaultdict(list)
+        for event in batch:
+            categories[event.cat].append(event)
+        groups: dict[str, list[Event]] = defaultdict(list)
+        for category, events in categories.items():
+            if category in _GROUPS:
+                groups[_GROUPS[category]] += [event for event in events if event.ph == "X"]
+        for group, events in groups.items():
+            if events:
+                args = [event.args or _NO_ARGS for event in events]
+                self._parts[group].append(_BUILDERS[group](events, args))
+        if groups.get("counted"):
+            self._take_counters(text)
+        if flows := categories.get("fwdbwd", []) + categories.get("forward_backward", []):
+            columns = {"id": ints([e.id for e in flows]), "phase": names([e.ph for e in flows])}
+            self._parts["flows"].append(_on_host(flows, **columns))
+
+    def _take_counters(self, text: bytes | bytearray) -> None:
+        events = msgspec.json.decode(text, type=list[_Counted])
+        counted = [event for event in events if event.cat == "cuda_profiler_range" and event.ph == "X"]
+        first = sum(frame.height for frame in self._parts["counted"]) - len(counted)
+        rows = [
+            (number, counter, float(value))
+            for number, event in enumerate(counted, first)
+            for counter, value in (event.args or {}).items()
+            if "__" in counter and isinstance(value, int | float)
+        ]
+        schema = {"kernel_id": pl.Int64, "counter": pl.String, "value": pl.Float64}
+        self._parts["counters"].append(pl.DataFrame(rows, schema=schema, orient="row"))
+
+    def _whole(self, group: str, base: int = 0) -> pl.DataFrame | None:
+        if not (parts := self._parts.pop(group, None)):
+            return None
+        frame = pl.concat(parts, how="diagonal", rechunk=False)
+        if base and "start_ns" in frame.columns:
+            frame = frame.with_columns(pl.col("start_ns") + base)
+        return frame
+
+    def finish(self, base: int) -> Draft:
+        draft = self.draft
+        if (window := self._whole("window")) is not None:
+            start, end = window.select(
+                pl.min("start_ns"), end=(pl.col("start_ns") + pl.col("duration_ns")).max()
+            ).row(0)
+            self.window = None if end is None else (start, end)
+        self._finish_ranges(base)
+        if (calls := self._whole("calls", base)) is not None:
+            draft.add("api_calls", calls)
+        if (kernels := self._whole("kernels", base)) is not None:
+            draft.add("kernels", _with_geometry(kernels))
+        if calls is not None and "grid" in calls.columns:  # ROCm 6.2 gives sizes only with the launch
+            sizes = _with_geometry(calls.select("correlation_id", "grid", "block", "shared_bytes"))
+            fill_from_launches(draft, "kernels", sizes.drop_nulls("grid").drop("grid", "block"))
+        if (copies := self._whole("copies", base)) is not None:
+            name = pl.col("raw_name")
+            draft.add("copies", per_name(copies, "raw_name", copy_kind(name), is_pageable(name)))
+            if calls is not None and "bytes" in calls.columns:
+                fill_from_launches(draft, "copies", calls.select("correlation_id", "bytes").drop_nulls())
+        if (waits := self._whole("waits", base)) is not None:
+            kind = pl.col("raw_name").cast(pl.String).replace_strict(_WAITS, default=None)
+            lanes = pl.col("stream", "other_stream")
+            draft.add(
+                "waits", waits.with_columns(pl.when(lanes.is_between(0, 2**32 - 2)).then(lanes), kind=kind)
+            )
+        if (counted := self._whole("counted")) is not None:
+            self._finish_counted(counted)
+        self._assign_process()
+        return draft
+
+    def _finish_ranges(self, base: int) -> None:
+        kinds = {"ops": "op", "annotations": "user", "functions": "python"}
+        parts = [
+            part.with_columns(kind=pl.lit(kind, pl.Categorical))
+            for group, kind in kinds.items()
+            if (part := self._whole(group, base)) is not None
+        ]
+        if not parts:
+            return
+        ranges = pl.concat(parts, how="diagonal", rechunk=False).with_columns(
+            range_id=pl.int_range(pl.len(), dtype=pl.Int64)
+        )
+        texts = ranges["name"].unique().cast(pl.String)
+        if len(users := texts.filter(texts.str.contains(_USER_OP))):
+            is_user = pl.col("name").is_in(users.to_list())
+            ranges = ranges.with_columns(
+                kind=pl.when(is_user).then(pl.lit("user", pl.Categorical)).otherwise("kind")
+            )
+        for column in {"shapes", "dtypes", "scalars"} & set(ranges.columns):
+            ranges = _with_compact_lists(ranges, column)
+        if (ranges["kind"] == "python").any():
+            place = pl.col("name").cast(pl.String).str.extract_groups(r"^(.+)\((\d{1,9})\): ").struct
+            ranges = per_name(
+                ranges,
+                "name",
+                place[0].cast(pl.Categorical).alias("file"),
+                place[1].cast(pl.Int64).alias("line"),
+            )
+        self.draft.add("ranges", _with_forward_ids(ranges, self._whole("flows", base)))
+
+    def _finish_counted(self, counted: pl.DataFrame) -> None:
+        """The range profiler's events stand in for kernels, with one made-up duration and no launch."""
+        draft = self.draft
+        known = draft.get("kernels").height
+        calls = draft.get("api_calls", "name", "start_ns", "correlation_id").sort("start_ns")
+        launching = [name for name in calls["name"].unique().drop_nulls() if _IS_LAUNCH.search(name)]
+        launches = calls.filter(pl.col("name").is_in(launching))["correlation_id"]
+        kernels = counted.select("raw_name", "device")
+        if len(launches) == kernels.height and not known:
+            kernels = kernels.with_columns(correlation_id=launches)
+        draft.add("kernels", kernels)
+        if (counters := self._whole("counters")) is not None:
+            draft.add("counters", counters.with_columns(pl.col("kernel_id") + known, source=pl.lit("kineto")))
+        message = f"{counted.height:,} kernels were recorded with counters, and Kineto makes up their times."
+        draft.note("no_times", message + " They are left unknown.", counted.height, warning=False)
+
+    def _assign_process(self) -> None:
+        """GPU events have their device where others have their process, and a file is of one process."""
+        draft = self.draft
+        for table in ("api_calls", "ranges"):
+            pids = draft.get(table, "pid")["pid"].drop_nulls()
+            if len(pids):
+                pid = pids[0] if pids.min() == pids.max() else pids.mode().min()
+                break
+        else:
+            return
+        for table in list(draft.frames):
+            draft.put(table, draft.get(table).with_columns(pid=pl.lit(pid, pl.Int64)))
+
+    def mend_amd_grids(self, is_sdk: bool) -> None:
+        """Count grids in blocks, where a back end or a launch function counts work-items."""
+        kernels = self.draft.get("kernels", "correlation_id")
+        if "grid_x" not in kernels.columns or kernels.is_empty():
+            return
+        threads = pl.col("block_x") * pl.col("block_y") * pl.col("block_z")
+        in_items: pl.Expr
+        # No block has more than 1024 threads. The first SDK back end swaps the two sizes.
+        multiples = pl.all_horizontal(pl.col(f"block_{a}") >= pl.col(f"grid_{a}") for a in "xyz").all()
+        if is_sdk and kernels.select((threads > 1024).any() | multiples).item():
+            swapped = {
+                f"{a}_{axis}": f"{b}_{axis}"
+                for a, b in (("grid", "block"), ("block", "grid"))
+                for axis in "xyz"
+            }
+            kernels, in_items = kernels.rename(swapped), pl.lit(True)
+        else:
+            calls = self.draft.get("api_calls", "name", "correlation_id")
+            module = calls.filter(
+                pl.col("name").is_in(["hipExtModuleLaunchKernel", "hipHccModuleLaunchKernel"])
+            )
+            in_items = pl.col("correlation_id").is_in(module["correlation_id"].implode()) & (not is_sdk)
+        grids = [
+            pl.when(in_items)
+            .then(whole_blocks(grid, pl.col(f"block_{axis}")))
+            .otherwise(grid)
+            .alias(f"grid_{axis}")
+            for axis in "xyz"
+            for grid in [pl.col(f"grid_{axis}")]
+        ]
+        kernels = kernels.with_columns(grids)
+        sizes = pl.col("^(grid|block)_[xyz]$")
+        self.draft.put("kernels", kernels.with_columns(pl.when(threads > 0).then(sizes)))
+
+
+def _with_compact_lists(ranges: pl.DataFrame, column: str) -> pl.DataFrame:
+    """The same text for the same list, however the file was indented."""
+    if not ranges[column].unique().cast(pl.String).str.contains(r"\n|,[^ ]").any():
+        return ranges
+    texts = ranges[column].unique().drop_nulls().to_list()
+    compact = {text: msgspec.json.format(text, indent=0) for text in texts}
+    return (
+        per_name(
+            ranges,
+            column,
+            pl.col(column).cast(pl.String).replace(compact).cast(pl.Categorical).alias("compact"),
+        )
+        .drop(column)
+        .rename({"compact": column})
+    )
+
+
+def _with_forward_ids(ranges: pl.DataFrame, flows: pl.DataFrame | None) -> pl.DataFrame:
+    """Link backward ops to their forward op, by sequence number, and by flow arrows where there are any."""
+    if "sequence" not in ranges.columns:
+        return ranges
+    numbered = ranges.select("range_id", "start_ns", "tid", "sequence", "forward_thread").filter(
+        pl.col("sequence") >= 0
+    )
+    is_backward = pl.col("forward_thread").fill_null(0) > 0
+    backward = numbered.filter(is_backward).sort("start_ns")
+    # Ops that make no autograd node show the next number too, so the last one with a number made its node.
+    forward = (
+        numbered.filter(~is_backward).sort("start_ns").select("start_ns", "sequence", forward_id="range_id")
+    )
+    links = backward.join_asof(forward, on="start_ns", by="sequence", check_sortedness=False)
+    if flows is not None:
+        ends = (
+            flows.join(numbered, on=["tid", "start_ns"]).sort("range_id").unique(["id", "phase"], keep="last")
+        )
+        arrows = ends.filter(pl.col("phase") == "f").join(
+            ends.filter(pl.col("phase") == "s"), on="id", suffix="_from"
+        )
+        drawn = arrows.select("sequence", "forward_thread", drawn_id="range_id_from").unique(
+            ["sequence", "forward_thread"], keep="none"
+        )
+        links = links.join(drawn, on=["sequence", "forward_thread"], how="left").with_columns(
+            forward_id=pl.coalesce("drawn_id", "forward_id")
+        )
+    return ranges.join(
+        links.select("range_id", "forward_id"), on="range_id", how="left", maintain_order="left"
+    )
+
+
+def _kernels(events: list[Event], args: list[Args]) -> pl.DataFrame:
+    frame = _on_gpu(
+        events, args,
+        grid=_lists([a.grid for a in args]), block=_lists([a.block for a in args]),
+        registers=ints([a.registers for a in args]), shared_bytes=ints([a.shared for a in args]),
+    )  # fmt: skip
+    graphs = [a.graph or (UNKNOWN_GRAPH if a.kind == "Dispatch Task" else None) for a in args]
+    if graphs.count(None) < len(graphs):
+        frame = frame.with_columns(graph_id=ints(graphs))
+    if any(a.collective for a in args):
+        elements = pl.max_horizontal(
+            ints([a.elements_in for a in args]).alias("in"), ints([a.elements_out for a in args])
+        )
+        frame = frame.with_columns(
+            collective=names([a.collective for a in args]),
+            process_group=names([a.group for a in args]),
+            group_size=ints([a.group_size for a in args]),
+            collective_bytes=elements * ints([_ELEMENT_BYTES.get(str(a.dtype)) for a in args]),
+        )
+    return frame
+
+
+def _copies(events: list[Event], args: list[Args]) -> pl.DataFrame:
+    frame = _on_gpu(events, args, bytes=ints([a.bytes for a in args]))
+    if any(a.to_device is not None for a in args):
+        source = ints([a.from_device for a in args])
+        frame = frame.with_columns(
+            peer_device=ints([a.to_device for a in args]), device=source.fill_null(frame["device"])
+        )
+    return frame
+
+
+def _calls(events: list[Event], args: list[Args]) -> pl.DataFrame:
+    frame = _on_host(events, correlation_id=ints([a.correlation for a in args]))
+    if not str(events[0].name).startswith("hip"):  # CUDA's calls come without arguments
+        return frame
+    arguments = {key: names([getattr(a, key) for a in args]).cast(pl.String) for key in _HIP_ARGUMENTS}
+    grid, block = _lists([a.grid for a in args]), _lists([a.block for a in args])
+    arguments |= {"grid": grid.cast(pl.String), "block": block.cast(pl.String)}
+    listed = pl.concat_str((f"{key}=" + pl.col(key) for key in arguments), separator=", ", ignore_nulls=True)
+    return frame.with_columns(
+        args=pl.DataFrame(arguments).select(listed.replace("", None)).to_series(),
+        grid=grid,
+        block=block,
+        shared_bytes=ints([a.shared for a in args]),
+        bytes=ints([a.bytes if a.size is None else a.size for a in args]),
+    )
+
+
+def _ops(events: list[Event], args: list[Args]) -> pl.DataFrame:
+    frame = _on_host(events, external_id=ints([a.external for a in args]))
+    shapes = [a.shapes or a.old_shapes for a in args]
+    if any(shapes):
+        dtypes, scalars = _lists([a.dtypes for a in args]), _lists([a.scalars for a in args])
+        frame = frame.with_columns(shapes=_lists(shapes), dtypes=dtypes, scalars=scalars)
+    sequence = [a.sequence for a in args]
+    if sequence.count(None) < len(sequence):
+        frame = frame.with_columns(
+            sequence=ints(sequence), forward_thread=ints([a.forward_thread for a in args])
+        )
+    return frame
+
+
+_BUILDERS = {
+    "kernels": _kernels,
+    "copies": _copies,
+    "calls": _calls,
+    "ops": _ops,
+    "annotations": _ops,
+    "functions": lambda events, args: _on_host(events),
+    "waits": lambda events, args: _on_gpu(events, args, other_stream=ints([a.other_stream for a in args])),
+    "counted": _on_gpu,
+    "window": lambda events, args: _timed(events, "name"),
+}

@@ -1,0 +1,127 @@
+"""Triton's Proton: the tree of totals (.hatchet), and the timeline (.chrome_trace)."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.draft import Claim, Draft, name_devices
+from gpuprof_nb.readers.input.csv_header import key_of
+from gpuprof_nb.readers.input.file import InputFile
+from gpuprof_nb.readers.input.json_columns import ABSENT, ints, names, nanoseconds, to_int
+from gpuprof_nb.readers.input.json_stream import EventStream, read_document
+
+_TREE = re.compile(rb'\s*\[\s*\{\s*"(children|frame|metrics)"\s*:')
+_VENDORS = {"CUDA": "nvidia", "HIP": "amd"}
+SCOPE_SEPARATOR = "/"
+
+
+class _Args(msgspec.Struct, gc=False):
+    call_stack: tuple[str, ...] = ()
+    device_id: Any = None
+
+
+class _Event(msgspec.Struct, gc=False):
+    ph: str | None = None
+    cat: str | None = None
+    name: Any = None
+    pid: Any = None
+    tid: Any = None
+    ts: msgspec.Raw = ABSENT
+    dur: msgspec.Raw = ABSENT
+    args: _Args = msgspec.field(default_factory=_Args)
+
+
+def recognise(file: InputFile) -> Claim | None:
+    if _TREE.match(file.head):
+        return Claim(file, read_tree, "proton")
+    if re.search(rb'"call_stack"\s*:\s*\[', file.head) and b'"schemaVersion"' not in file.head:
+        return Claim(file, read_timeline, "proton")
+    return None
+
+
+def read_tree(claims: Sequence[Claim]) -> Trace:
+    tree, *rest = read_document(claims[0].file, list[dict[str, Any]])
+    draft = Draft()
+    rows = list(_kernel_nodes(tree))
+    draft.add_rows("totals", rows)
+    for backend, devices in (rest[0] if rest else {}).items():
+        if backend in _VENDORS:
+            draft.add_rows("devices", (_device(backend, number, facts) for number, facts in devices.items()))
+    name_devices(draft, vendor=next((row["vendor"] for row in rows), None))
+    return draft.finish(Source("proton", tool="proton", method="runtime"))
+
+
+def _kernel_nodes(root: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """A kernel is any node with calls. It need not be a leaf: PC sampling hangs source lines under it."""
+    pending = [(child, ()) for child in reversed(root.get("children", []))]
+    while pending:
+        node, path = pending.pop()
+        name = node.get("frame", {}).get("name")
+        metrics = {key_of(key): value for key, value in node.get("metrics", {}).items()}
+        if name is not None and (to_int(metrics.get("count")) or 0) > 0:
+            yield {
+                "raw_name": str(name),
+                "calls": to_int(metrics["count"]),
+                "total_ns": to_int(metrics.get("time(ns)")),
+                "scope": SCOPE_SEPARATOR.join(path) or None,
+                "device": to_int(metrics.get("deviceid")),
+                "vendor": _VENDORS.get(str(metrics.get("devicetype"))),
+            }
+        inner: Any = path if name is None else (*path, str(name))
+        pending += [(child, inner) for child in reversed(node.get("children", []))]
+
+
+def _device(backend: str, number: str, facts: Mapping[str, Any]) -> dict[str, Any]:
+    def hertz(key: str) -> int | None:
+        return to_int((to_int(facts.get(key)) or 0) * 1000) or None
+
+    arch = facts.get("arch")
+    return {
+        **dict.fromkeys(("device", "ordinal", "source_device"), to_int(number)),
+        "vendor": _VENDORS[backend],
+        "arch": f"sm_{arch}" if arch and backend == "CUDA" else arch or None,
+        "compute_units": to_int(facts.get("num_sms")),
+        "clock_hz": hertz("clock_rate"),
+        "memory_clock_hz": hertz("memory_clock_rate"),
+        "memory_bus_bits": to_int(facts.get("bus_width")),
+    }
+
+
+def read_timeline(claims: Sequence[Claim]) -> Trace:
+    file, draft = claims[0].file, Draft()
+    scopes: dict[tuple[str, ...], int] = {}
+
+    def scope_id(path: tuple[str, ...]) -> int | None:
+        if path and path not in scopes:
+            for depth in range(1, len(path) + 1):
+                scopes.setdefault(path[:depth], len(scopes))
+        return scopes.get(path)
+
+    for batch in EventStream(file, _Event):
+        events = [event for event in batch if event.ph == "X"]
+        if any(str(event.tid).startswith("warp ") for event in events[:1]):
+            raise file.error("this trace is of warps inside one kernel, in cycles. It holds no dispatches.")
+        kernels = [event for event in events if event.cat == "kernel"]
+        columns = {
+            "raw_name": names([event.name for event in kernels]),
+            "start_ns": nanoseconds([event.ts for event in kernels]),
+            "duration_ns": nanoseconds([event.dur for event in kernels]),
+            "stream": ints([event.tid for event in kernels]),
+            "device": ints([event.args.device_id for event in kernels]).fill_null(0),
+            "range_id": ints([scope_id(event.args.call_stack[1:-1]) for event in kernels]),  # ROOT ... kernel
+        }
+        draft.add("kernels", pl.DataFrame(columns))
+    # Scopes are known by their path alone, so they have no times.
+    ranges = [
+        {"range_id": number, "parent_id": scopes.get(path[:-1]), "name": path[-1], "kind": "user"}
+        for path, number in scopes.items()
+    ]
+    draft.add_rows("ranges", ranges)
+    return draft.finish(Source("proton", tool="proton", method="runtime", clock="relative"))

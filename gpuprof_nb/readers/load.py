@@ -1,0 +1,219 @@
+"""`load`: any profiler's files to one `Trace`."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.health import Note
+from gpuprof_nb.model.trace import PathLike, Trace
+from gpuprof_nb.readers import formats
+from gpuprof_nb.readers.draft import Claim
+from gpuprof_nb.readers.input import progress
+from gpuprof_nb.readers.input.gather import Gathered
+from gpuprof_nb.readers.passes import merge_passes
+from gpuprof_nb.readers.relate import Loaded, join_units, with_rank
+from gpuprof_nb.readers.units import Recording, Unit, sort_into_units
+
+__all__ = ["Unit", "find_units", "load", "load_unit"]
+
+SYNTHETIC_MARKER = "SYNTHETIC"
+# Below this size every form of a run is read, which shows files left over from an earlier run.
+_CROSS_CHECK_BYTES = 16 << 20
+_LOSSES = {"truncated", "damaged"}
+# What the contents of a corrupt file can provoke in code that maps them.
+_MALFORMED = (
+    pl.exceptions.PolarsError, pl.exceptions.PanicException,
+    ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError,
+)  # fmt: skip
+
+
+def load(path: PathLike | Iterable[PathLike]) -> Trace:
+    """Open a file, folder, archive, glob or list of them. The format is found from the content.
+
+    The processes and ranks of one run are joined. `health` says what was lost or repaired, and
+    `TraceError` why nothing could be read.
+    """
+    given = _paths(path)
+    with find_units(given) as units:
+        with progress.showing(sum(file.size for unit in units for file in unit.files)):
+            parts = [Loaded(unit, load_unit(unit)) for unit in units]
+        with _as_trace_error(given[0]):
+            return join_units(parts, listed=len(given) > 1)
+
+
+@contextmanager
+def find_units(path: PathLike | Iterable[PathLike]) -> Iterator[list[Unit]]:
+    """The processes or ranks in an input, in rank order, found from the start of each file alone.
+
+    Archives stay unpacked until the block ends. `load` also checks, by their times, that they are one run.
+    """
+    given = _paths(path)
+    with ExitStack() as stack:
+        scratch = cache(lambda: Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpuprof-"))))
+        gathered = Gathered(scratch, cache(formats.is_own_folder))
+        for one in given:
+            gathered.add(one)
+        units = sort_into_units(_claims(gathered, given))
+        if not units:
+            raise TraceError(
+                f"{', '.join(given[:3])}: this only describes the machine, and holds no GPU work. "
+                "Load the folder of the whole run."
+            )
+        units[0] = replace(units[0], notes=tuple(gathered.notes))
+        yield units
+
+
+def load_unit(unit: Unit) -> Trace:
+    """One unit as a trace of its own. `model.combine` makes the ids of several unique."""
+    with _as_trace_error(unit.label):
+        trace = merge_passes([_read_recording(unit, recording) for recording in unit.passes])
+        if unit.rank is not None:
+            trace = with_rank(trace, unit.rank)
+    folders = {folder for file in unit.files for folder in _marker_folders(file.path)}
+    synthetic = trace.source.synthetic or any((folder / SYNTHETIC_MARKER).is_file() for folder in folders)
+    source, health = replace(trace.source, synthetic=synthetic), trace.health.with_notes(*unit.notes)
+    return trace.replace(source, health)
+
+
+def _paths(path: PathLike | Iterable[PathLike]) -> list[str]:
+    try:
+        many = [path] if isinstance(path, str | bytes | os.PathLike) else list(path)
+        given = [os.fsdecode(one) for one in many]
+    except TypeError:
+        raise TraceError(f"Expected a path, a glob or a list of them, not {type(path).__name__}.") from None
+    if not given:
+        raise TraceError("The list of paths is empty.")
+    return given
+
+
+def _marker_folders(path: Path) -> list[Path]:
+    folders = list(path.absolute().parents)
+    # pmc_1/HOST/file lies deeper than the folder that a user thinks of.
+    deepest = next((at + 1 for at, folder in enumerate(folders[:2]) if folder.name.startswith("pmc_")), 0)
+    return [path, *folders[: deepest + 2]] if path.is_dir() else folders[: deepest + 2]
+
+
+def _claims(gathered: Gathered, given: Sequence[str]) -> list[Claim]:
+    claims = [formats.claim_folder(folder) for folder in gathered.folders]
+    unknown, failures = [], []
+    for file in gathered.files:
+        try:
+            with _as_trace_error(file.label):
+                claim = formats.recognise(file)
+            if claim:
+                claims.append(claim)
+            elif file.path in gathered.named:
+                raise formats.unrecognised(file)
+            else:
+                unknown.append(file)
+        except TraceError as error:
+            if file.path in gathered.named and len(given) == 1:
+                raise
+            failures.append(error)
+            gathered.notes.append(Note("unread_file", str(error)))
+        file.forget_head()
+    if not claims:
+        if failures or gathered.notes:
+            raise TraceError(gathered.notes[0].message)
+        if len(unknown) == 1:
+            raise formats.unrecognised(unknown[0])
+        seen = (
+            f" among {len(unknown):,} files, such as {unknown[0].label}"
+            if unknown
+            else ": there are no files"
+        )
+        raise TraceError(f"{', '.join(given[:3])}: found no profiler's output{seen}.")
+    for file in unknown:
+        if formats.is_named_like_a_trace(file):
+            gathered.notes.append(Note("unread_file", str(formats.unrecognised(file))))
+    return formats.with_companions(claims)
+
+
+def _read_recording(unit: Unit, recording: Recording) -> Trace:
+    """The best form of a run that is whole."""
+    small = sum(claim.file.size for form in recording for claim in form) < _CROSS_CHECK_BYTES
+    read: list[Loaded] = []
+    errors: list[TraceError] = []
+    for form in recording:
+        if read and (form[0].detail < 0 or (not small and _is_whole(read[-1]) and read[-1].work[0])):
+            break
+        try:
+            read.append(Loaded(replace(unit, passes=((form,),)), _read_form(form)))
+        except TraceError as error:
+            errors.append(error)
+    if not read:
+        raise TraceError(f"{errors[0]}{_sibling_hint(recording)}") from errors[0].__cause__
+    best = read[0]
+    notes = [Note("unread_file", f"{error} Another file of the run was used.") for error in errors]
+    if len(read) > 1:
+        best = max(
+            read, key=lambda one: (bool(one.trace.height("kernels")), bool(one.work[0]), _is_whole(one))
+        )
+        best = max(
+            (one for one in read if one.work == best.work), key=lambda one: (_is_whole(one), one.richness)
+        )
+        notes += [note for one in read if (note := _disagreement(best, one))]
+    if len(recording) == 1 and not _is_whole(best) and (hint := _sibling_hint(recording)):
+        notes.append(Note("sibling", hint.strip(), level="info"))
+    return best.trace.replace(health=best.trace.health.with_notes(*notes))
+
+
+def _read_form(form: Sequence[Claim]) -> Trace:
+    for claim in form:
+        claim.file.notes.clear()
+    with _as_trace_error(form[0].file.label):
+        trace = form[0].read(form)
+    for claim in form:
+        claim.file.forget_head()
+    health = trace.health.with_notes(*(note for claim in form for note in claim.file.notes))
+    paths = trace.source.paths or tuple(claim.file.label for claim in form)
+    return trace.replace(replace(trace.source, paths=paths), health)
+
+
+def _is_whole(one: Loaded) -> bool:
+    return not any(note.kind in _LOSSES for note in one.trace.health.notes)
+
+
+def _disagreement(used: Loaded, other: Loaded) -> Note | None:
+    (calls, total), (other_calls, other_total) = used.work, other.work
+    # Some forms round each duration to a microsecond.
+    same = calls == other_calls and (not (total and other_total) or abs(total - other_total) <= 1000 * calls)
+    if same or not other_calls:
+        return None
+    names = [one.unit.claim.file.path.name for one in (used, other)]
+    cause = (
+        "It may be left over from another run" if _is_whole(other) and _is_whole(used) else "One is damaged"
+    )
+    message = f"{names[1]} was not used, and its {other_calls:,} kernels differ from the {calls:,} of {names[0]}. {cause}."
+    return Note("other_run", message)
+
+
+def _sibling_hint(recording: Recording) -> str:
+    siblings = formats.other_forms([claim for form in recording for claim in form])
+    return (
+        f" {', '.join(siblings)} beside it may hold the same run: load that, or the folder."
+        if siblings
+        else ""
+    )
+
+
+@contextmanager
+def _as_trace_error(label: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TraceError(f"{label}: {error.strerror or error}.") from error
+    except _MALFORMED as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise TraceError(
+            f"{label}: its content does not follow its format ({type(error).__name__}: {cause})."
+        ) from error

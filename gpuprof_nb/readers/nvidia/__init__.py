@@ -1,0 +1,1 @@
+"""Files of the Nsight tools and nvprof."""

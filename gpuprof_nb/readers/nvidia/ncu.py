@@ -1,0 +1,186 @@
+"""Nsight Compute's CSV: the details page (a row a metric) and the raw page (a row a launch)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.copy_kinds import per_name
+from gpuprof_nb.readers.draft import Claim, Draft
+from gpuprof_nb.readers.input.csv_header import Header, find_header
+from gpuprof_nb.readers.input.csv_rows import Columns, Quirks, first_row, read_csv
+from gpuprof_nb.readers.input.file import InputFile
+from gpuprof_nb.readers.input.json_columns import triple
+from gpuprof_nb.readers.nvidia.units import base_unit
+
+_LAUNCH: Columns = {
+    "id": ("dispatch_id", "int"), "processid": ("pid", "int"), "kernelname": ("raw_name", "text"),
+    "stream": ("stream", "int"), "blocksize": ("block", "text"), "gridsize": ("grid", "text"),
+    "device": ("device_label", "text"), "cc": ("capability", "text"),
+    "deviceattributedisplayname": ("device_name", "text"),
+}  # fmt: skip
+_DETAILS: Columns = {
+    **_LAUNCH, "sectionname": ("section", "text"), "metricname": ("counter", "text"),
+    "metricunit": ("unit", "text"), "metricvalue": ("value", "loose"),
+}  # fmt: skip
+# Our column -> the metrics that give it, by name and by display name.
+_KERNEL_FACTS = {
+    "duration_ns": ("gpu__time_duration.sum", "Duration"),
+    "registers": ("launch__registers_per_thread", "Registers Per Thread"),
+    "static": ("launch__shared_mem_per_block_static", "Static Shared Memory Per Block"),
+    "dynamic": ("launch__shared_mem_per_block_dynamic", "Dynamic Shared Memory Per Block"),
+    "launch_device": ("launch__device_id",),
+    **{f"{size}_{axis}": (f"launch__{size}_dim_{axis}",) for size in ("grid", "block") for axis in "xyz"},
+}
+_ATTRIBUTE = "device__attribute_"
+_DEVICE_FACTS = {
+    "multiprocessor_count": ("compute_units", 1), "warp_size": ("warp_size", 1),
+    "max_threads_per_multiprocessor": ("max_threads_per_unit", 1),
+    "max_blocks_per_multiprocessor": ("max_blocks_per_unit", 1),
+    "max_registers_per_multiprocessor": ("registers_per_unit", 1),
+    "max_shared_memory_per_multiprocessor": ("shared_bytes_per_unit", 1),
+    "total_memory": ("memory_bytes", 1), "l2_cache_size": ("l2_bytes", 1), "clock_rate": ("clock_hz", 1000),
+    "memory_clock_rate": ("memory_clock_hz", 1000), "global_memory_bus_width": ("memory_bus_bits", 1),
+}  # fmt: skip
+
+
+def recognise(file: InputFile) -> Claim | None:
+    header = find_header(file, ("id", "processid", "kernelname"), deep=b"==PROF==" in file.head)
+    if not header and file.head.startswith(b"==PROF==") and b"==ERROR==" in file.head:
+        cause = file.head.split(b"==ERROR==")[1].splitlines()[0].decode(errors="replace").strip()
+        raise file.error(f"Nsight Compute recorded nothing. It said: {cause[:200]}")
+    return header and Claim(file, read, "ncu", file.name.partition(".")[0], detail=2, header=header)
+
+
+def read(claims: Sequence[Claim]) -> Trace:
+    file, header = claims[0].file, claims[0].header
+    assert header
+    kernels, metrics = _details(file, header) if "metricname" in header.keys else _raw(file, header)
+    metrics = _in_base_units(metrics.drop_nulls(["counter", "value"]))
+    kernels = _with_facts(kernels, metrics)
+    draft = Draft()
+    draft.add("kernels", kernels)
+    draft.add_rows("devices", _devices(kernels, metrics))
+    # Attributes of the device are the same for every launch, and have a table of their own.
+    counters = metrics.filter(~pl.col("counter").cat.starts_with(_ATTRIBUTE))
+    draft.add("counters", counters.with_columns(source=pl.lit("ncu")))
+    passes = metrics.filter(pl.col("counter") == "profiler__replayer_passes")["value"].max()
+    details = {"passes": round(passes)} if isinstance(passes, float) else {}
+    return draft.finish(Source("ncu", tool="ncu", method="replay", serialized=True, details=details))
+
+
+def _is_log(line: str) -> bool:
+    return line.startswith("==")
+
+
+def _details(file: InputFile, header: Header) -> tuple[pl.DataFrame, pl.DataFrame]:
+    if "metricvalue" not in header.keys:
+        raise file.error("this is a summary by kernel. Export it again without --print-summary.")
+    rows = read_csv(file, header, _DETAILS, Quirks(header.keys.index("metricvalue") + 1, is_comment=_is_log))
+    launch = [name for name in ("dispatch_id", "pid", "raw_name") if name in rows.columns]
+    rows = rows.with_row_index("row").with_columns(
+        kernel_id=pl.col("row").min().over(launch).rank("dense").cast(pl.Int64) - 1
+    )
+    metrics = rows.select("kernel_id", "counter", "value", pl.col("^(section|unit)$"))
+    same = [name for name in ("kernel_id", "section", "counter") if name in metrics.columns]
+    kernels = rows.unique("kernel_id", keep="first", maintain_order=True)
+    return kernels, metrics.unique(same, keep="first", maintain_order=True)
+
+
+def _raw(file: InputFile, header: Header) -> tuple[pl.DataFrame, pl.DataFrame]:
+    units = first_row(file, header)
+    has_units = not units.get("id")
+    metrics = {
+        key: name
+        for key, name in zip(header.keys, header.names, strict=True)
+        if "_" in name and key not in _LAUNCH
+    }
+    columns: Columns = {**_LAUNCH, **{key: (f"metric {name}", "loose") for key, name in metrics.items()}}
+    rows = read_csv(file, header, columns, Quirks(skip_rows=int(has_units), is_comment=_is_log))
+    rows = rows.with_columns(kernel_id=pl.int_range(pl.len(), dtype=pl.Int64))
+    wide = [f"metric {name}" for name in metrics.values()]
+    if not wide:
+        raise file.error("the header of this Nsight Compute file names no metric.")
+    unit_of = {name: units.get(key) or None for key, name in metrics.items() if has_units}
+    counter = pl.col("counter").str.strip_prefix("metric ")
+    long = rows.unpivot(wide, index="kernel_id", variable_name="counter").with_columns(
+        counter.cast(pl.Categorical),
+        unit=counter.replace_strict(unit_of, default=None, return_dtype=pl.String).cast(pl.Categorical),
+    )
+    return rows.drop(wide), long
+
+
+def _in_base_units(metrics: pl.DataFrame) -> pl.DataFrame:
+    if "unit" not in metrics.columns:
+        metrics = metrics.with_columns(unit=pl.lit(None, pl.Categorical))
+    scales = pl.DataFrame(
+        [(unit, *base_unit(unit)) for unit in metrics["unit"].unique()],
+        schema={"unit": pl.Categorical, "base": pl.Categorical, "factor": pl.Float64},
+        orient="row",
+    )
+    scaled = pl.col("value") * pl.col("factor")
+    # 32.77 * 1000 is 32770.000000000004 in floats.
+    value = pl.when(pl.col("factor") == 1).then("value").otherwise(scaled.round_sig_figs(15))
+    joined = metrics.join(scales, on="unit", how="left", nulls_equal=True, maintain_order="left")
+    return joined.with_columns(value=value, unit="base").drop("base", "factor")
+
+
+def _with_facts(kernels: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
+    for size in {"grid", "block"} & set(kernels.columns):
+        kernels = per_name(kernels, size, *triple(pl.col(size), size))
+    for column, counters in _KERNEL_FACTS.items():
+        known = (
+            kernels[column]
+            if column in kernels.columns
+            else pl.repeat(None, kernels.height, dtype=pl.Int64, eager=True)
+        )
+        for counter in counters:
+            rows = metrics.filter(pl.col("counter") == counter)
+            if column == "duration_ns":  # without a unit, its scale is unknown
+                rows = rows.filter(pl.col("unit") == "ns")
+            values = rows.select("kernel_id", fact=pl.col("value").round().cast(pl.Int64, strict=False))
+            found = kernels.select("kernel_id").join(
+                values.unique("kernel_id"), on="kernel_id", how="left", maintain_order="left"
+            )
+            known = known.fill_null(found["fact"])
+        kernels = kernels.with_columns(known.alias(column))
+    device = pl.col("launch_device")
+    if "device_label" in kernels.columns:
+        label = pl.col("device_label").cast(pl.String).str.extract(r"^(?:.*\()?(\d+)\)?$")
+        device = label.cast(pl.Int64, strict=False).fill_null(device)
+    kernels = kernels.with_columns(
+        shared_bytes=pl.col("static") + pl.col("dynamic"), device=device.fill_null(0)
+    )
+    return kernels if kernels["duration_ns"].count() else kernels.drop("duration_ns")
+
+
+def _devices(kernels: pl.DataFrame, metrics: pl.DataFrame) -> list[dict[str, Any]]:
+    rows = []
+    for first in kernels.unique("device", keep="first", maintain_order=True).iter_rows(named=True):
+        own = metrics.filter(pl.col("kernel_id") == first["kernel_id"])
+        values = {
+            name.removeprefix(_ATTRIBUTE): value for name, value in own.select("counter", "value").rows()
+        }
+        digits = [
+            part
+            for part in str(first.get("capability") or "").replace(",", ".").split(".")
+            if part.isdecimal()
+        ]
+        if "compute_capability_major" in values:
+            digits = [str(round(values.get(f"compute_capability_{part}", 0))) for part in ("major", "minor")]
+        row = {
+            **dict.fromkeys(("device", "ordinal", "source_device"), first["device"]),
+            "vendor": "nvidia",
+            "name": first.get("device_name"),
+            "arch": "sm_" + "".join([*digits, "0"][:2]) if digits else None,
+            "compute_units": round(values.get("launch__sm_count", values.get("# SMs", 0))) or None,
+        }
+        facts = {
+            ours: round(values[key] * scale) for key, (ours, scale) in _DEVICE_FACTS.items() if key in values
+        }
+        rows.append(row | facts)
+    return rows

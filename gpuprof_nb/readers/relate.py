@@ -1,0 +1,199 @@
+"""Decides whether loaded units are one run, and joins them if they are."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from gpuprof_nb.model.combine import combine
+from gpuprof_nb.model.health import Note
+from gpuprof_nb.model.tables import SCHEMAS
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.passes import are_passes, merge_passes
+from gpuprof_nb.readers.units import Unit, unrelated
+
+# Processes of one job overlap or follow closely. Across hosts, ranks start and stop less evenly.
+PROCESS_GAP_NS = 2 * 10**9
+RANK_GAP_NS = 600 * 10**9
+_CYCLE = re.compile(r"(.+)\.\d+\.pt\.trace\.json")
+
+
+@dataclass
+class Loaded:
+    unit: Unit
+    trace: Trace
+
+    def _events(self, *columns: str) -> pl.LazyFrame:
+        tables = ("kernels", "copies", "api_calls", "ranges")
+        return pl.concat(self.trace.scan(table).select(columns) for table in tables)
+
+    @cached_property
+    def processes(self) -> frozenset[tuple[int | None, int | None]]:
+        tables = pl.concat([self._events("rank", "pid"), self.trace.scan("totals").select("rank", "pid")])
+        return frozenset(tables.unique().collect().rows())
+
+    @cached_property
+    def span(self) -> tuple[int, int] | None:
+        bounds = self._events("start_ns", "end_ns").select(pl.min("start_ns"), pl.max("end_ns"))
+        start, end = bounds.collect().row(0)
+        return None if start is None or end is None else (start, end)
+
+    @cached_property
+    def work(self) -> tuple[int, int | None]:
+        """The number of kernels, and their total time."""
+        if self.trace.height("kernels"):
+            rows = self.trace.scan("kernels").select(calls=pl.len(), total_ns=pl.sum("duration_ns"))
+        else:
+            totals = self.trace.scan("totals").filter(pl.col("kind") == "kernel")
+            rows = totals.select(pl.sum("calls"), pl.sum("total_ns"))
+        calls, total = rows.collect().row(0)
+        return calls, total or None
+
+    @cached_property
+    def richness(self) -> tuple[int, ...]:
+        return self.trace.height("kernels"), sum(bool(self.trace.height(table)) for table in SCHEMAS)
+
+    @cached_property
+    def kernel_names(self) -> set[str]:
+        names = pl.concat(self.trace.scan(table).select("short_name") for table in ("kernels", "totals"))
+        return set(names.unique().collect()["short_name"])
+
+    def repeats(self, other: Loaded) -> bool:
+        """Whether both are one recording, in two forms or under two names."""
+        for index in (0, 1):
+            ours, theirs = ({key[index] for key in part.processes} - {None} for part in (self, other))
+            if ours and theirs and ours != theirs:
+                return False
+        overlap = not (self.span and other.span) or (
+            self.span[0] <= other.span[1] and other.span[0] <= self.span[1]
+        )
+        return self.work == other.work and self.work[1] is not None and overlap
+
+
+def join_units(parts: Sequence[Loaded], listed: bool) -> Trace:
+    """One trace, or an error that lists the runs. `listed`: the user named each file, which vouches for them."""
+    if len(parts) == 1:
+        return parts[0].trace
+    if parts[0].unit.claim.tool.startswith("rocprof") and are_passes([part.trace for part in parts]):
+        return merge_passes([part.trace for part in parts])
+    parts, notes = _without_repeats(parts)
+    units = [part.unit for part in parts]
+    if len(parts) > 1:
+        if len({part.trace.source.format for part in parts}) > 1:
+            raise unrelated(units, "they are in different formats, and their kernels differ")
+        doubt = _doubt(parts, listed)
+        if doubt:
+            message = f"{len(parts)} recordings were joined as one run, although {doubt}. If they are separate runs, load each alone."
+            notes.append(Note("joined_runs", message, len(parts)))
+    trace = combine(_kept_apart(parts, notes))
+    return trace.replace(health=trace.health.with_notes(*notes))
+
+
+def _without_repeats(parts: Sequence[Loaded]) -> tuple[list[Loaded], list[Note]]:
+    kept: dict[object, list[Loaded]] = {}
+    repeated = set()
+    for part in sorted(parts, key=lambda part: (part.richness, part.unit.claim.detail), reverse=True):
+        alike = kept.setdefault(part.work, [])
+        if any(part.repeats(other) for other in alike):
+            repeated.add(part.unit.label)
+        else:
+            alike.append(part)
+    message = f"Counted once: {', '.join(sorted(repeated)[:3])} holds the same run as another file."
+    notes = [Note("same_run", message, len(repeated), "info")] if repeated else []
+    return [part for part in parts if part.unit.label not in repeated], notes
+
+
+def _doubt(parts: Sequence[Loaded], listed: bool) -> str | None:
+    """Raise if the parts are separate runs. Otherwise, any reason to suspect it."""
+    units, source = [part.unit for part in parts], parts[0].trace.source
+    if source.format == "gpuprof":
+        run_ids = {part.trace.source.details.get("run_id") for part in parts}
+        if len(run_ids) > 1 or None in run_ids:
+            raise unrelated(units, "they were captured separately")
+        return None
+    if _are_cycles(parts):
+        return None
+    gap = _largest_gap(parts)
+    ranks = [unit.rank for unit in units]
+    if None not in ranks:
+        if len(set(ranks)) < len(ranks):
+            raise unrelated(units, f"rank {Counter(ranks).most_common(1)[0][0]} is there more than once")
+        if len({part.trace.source.details.get("world_size") for part in parts}) > 1:
+            raise unrelated(units, "their jobs had different numbers of ranks")
+        if source.clock == "epoch" and gap is not None and gap > RANK_GAP_NS:
+            raise unrelated(units, f"they were recorded {gap / 1e9:,.0f} s apart")
+        return None
+
+    processes = [key for part in parts for key in part.processes]
+    hosts = {host for part in parts for host in part.trace.devices["host"].drop_nulls()}
+    many_hosts = len(hosts) > 1
+    if not many_hosts and any(pid is not None and n > 1 for (_, pid), n in Counter(processes).items()):
+        raise unrelated(units, "they record the same process id")
+    busy = [part.kernel_names for part in parts if part.kernel_names]
+    alike = all(names & busy[0] for names in busy)
+    if gap is None or source.clock == "relative":
+        doubt = "nothing shows that they ran at the same time"
+        related = alike and source.format.startswith("rocprof") and all(pid for _, pid in processes)
+    elif gap <= 0:
+        return None
+    else:
+        doubt = f"they lie up to {gap / 1e9:,.3f} s apart"
+        related = alike and (gap <= PROCESS_GAP_NS or (many_hosts and source.clock == "boot"))
+        if related and many_hosts and source.clock == "boot":
+            doubt = "each host counts time from its own boot, so their timelines do not line up"
+    if not (related or listed):
+        raise unrelated(units, doubt)
+    return doubt
+
+
+def _are_cycles(parts: Sequence[Loaded]) -> bool:
+    """PyTorch's schedule writes WORKER.TIME.pt.trace.json once a cycle, from one process a worker."""
+    workers: dict[str, list[Loaded]] = {}
+    for part in parts:
+        if not (named := _CYCLE.fullmatch(part.unit.claim.file.name)):
+            return False
+        workers.setdefault(named[1], []).append(part)
+    ranks = [cycles[0].unit.rank for cycles in workers.values()]
+    return (
+        len(workers) < len(parts)
+        and len(set(ranks)) == len(ranks)
+        and all(len({part.processes for part in cycles}) == 1 for cycles in workers.values())
+    )
+
+
+def _largest_gap(parts: Sequence[Loaded]) -> int | None:
+    spans = sorted(part.span for part in parts if part.span)
+    if len(spans) < sum(bool(part.work[0] or part.span) for part in parts) or not spans:
+        return None
+    gap, covered = 0, spans[0][1]
+    for start, end in spans[1:]:
+        gap, covered = max(gap, start - covered), max(covered, end)
+    return gap
+
+
+def _kept_apart(parts: Sequence[Loaded], notes: list[Note]) -> list[Trace]:
+    """Containers reuse pids, and some files have none. Ranks then keep correlation ids apart."""
+    processes = [key for part in parts for key in part.processes]
+    if (
+        len(set(processes)) == len(processes)
+        or any(rank is not None for rank, _ in processes)
+        or _are_cycles(parts)
+    ):
+        return [part.trace for part in parts]
+    message = "The files give no ranks or distinct pids, so they were ranked in the order of their names."
+    notes.append(Note("guessed_rank", message, len(parts), "info"))
+    return [with_rank(part.trace, rank) for rank, part in enumerate(parts)]
+
+
+def with_rank(trace: Trace, rank: int) -> Trace:
+    tables = {
+        name: trace.scan(name).with_columns(pl.col("rank").fill_null(rank))
+        for name, schema in SCHEMAS.items()
+        if "rank" in schema
+    }
+    return trace.replace(trace.source, trace.health, **tables)

@@ -1,0 +1,117 @@
+"""Sorts files into units that can be loaded apart: one a process or rank."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.health import Note
+from gpuprof_nb.readers.draft import Claim
+from gpuprof_nb.readers.input.file import InputFile
+
+Recording = tuple[tuple[Claim, ...], ...]
+"""One execution, in each form that it was written in, the most detailed first."""
+
+_PASS_FOLDER = re.compile(r"(?:pmc|pass)_(\d+)")
+_RANK = re.compile(r"(?<![a-z])rank[-_. ]?(\d{1,9})", re.IGNORECASE)
+_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Unit:
+    """The files of one process or rank. It can be pickled, and `load_unit` needs nothing else."""
+
+    passes: tuple[Recording, ...]
+    """Replays of the same process, which each collected other counters. Usually there is one."""
+    rank: int | None = None
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def claim(self) -> Claim:
+        return self.passes[0][0][0]
+
+    @property
+    def files(self) -> list[InputFile]:
+        return [claim.file for recording in self.passes for form in recording for claim in form]
+
+    @property
+    def label(self) -> str:
+        return self.claim.file.label
+
+
+def sort_into_units(claims: Sequence[Claim]) -> list[Unit]:
+    runs: dict[tuple[str, Path, str], list[Claim]] = {}
+    for claim in claims:
+        run = f"file {claim.file.path.name}" if claim.run is None else claim.run
+        runs.setdefault((claim.tool, claim.file.path.parent, run), []).append(claim)
+    _adopt_renamed(runs)
+
+    units: dict[tuple[object, ...], list[Recording]] = {}
+    seen: dict[tuple[str, Path], int] = {}
+    for (tool, folder, run), members in sorted(runs.items(), key=lambda item: _natural(item[0])):
+        if all(claim.auxiliary for claim in members):
+            continue
+        outside = tuple(part for part in folder.parts if not _PASS_FOLDER.fullmatch(part))
+        key: tuple[object, ...] = (tool, folder, run)
+        if outside != folder.parts:  # each pass has new pids, so its processes are paired in their order
+            seen[tool, folder] = seen.get((tool, folder), 0) + 1
+            key = (tool, outside, seen[tool, folder])
+        units.setdefault(key, []).append(_recording(members))
+    return _ranked([Unit(tuple(passes)) for passes in units.values()])
+
+
+def _adopt_renamed(runs: dict[tuple[str, Path, str], list[Claim]]) -> None:
+    """Files whose names give no run (theirs is "") join their folder's only run, if it lacks their roles."""
+    for key in [key for key in runs if not key[2]]:
+        others = [other for other in runs if other[:2] == key[:2] and other != key]
+        roles = [(claim.read, claim.role) for claim in runs[key]]
+        if len(set(roles)) < len(roles):
+            members = runs.pop(key)
+            shared = [claim for claim in members if claim.auxiliary]
+            for claim in members:
+                if not claim.auxiliary:
+                    runs[*key[:2], f"file {claim.file.path.name}"] = [claim, *shared]
+        elif len(others) == 1:
+            taken = {(claim.read, claim.role) for claim in runs[others[0]]}
+            if not taken & set(roles) and {read for read, _ in roles} <= {read for read, _ in taken}:
+                runs[others[0]] += runs.pop(key)
+
+
+def _recording(claims: Sequence[Claim]) -> Recording:
+    forms: dict[object, list[Claim]] = {}
+    for claim in sorted(claims, key=lambda claim: (claim.auxiliary, -claim.detail)):
+        forms.setdefault(claim.read if claim.role else claim.file.path, []).append(claim)
+    return tuple(tuple(form) for form in forms.values() if not form[0].auxiliary)
+
+
+def _ranked(units: list[Unit]) -> list[Unit]:
+    """Ranks come from the content, or else from names such as rank3/ that tell the units apart."""
+    if len({unit.claim.tool for unit in units}) > 1:
+        raise unrelated(units, "different profilers wrote them")
+    common = len(os.path.commonprefix([os.path.dirname(unit.label) + os.sep for unit in units]))
+    ranked = []
+    for unit in units:
+        start = unit.label.rfind(os.sep, 0, common) + 1
+        named = _RANK.findall(unit.label[start:]) if len(units) > 1 else []
+        rank = int(named[-1]) if unit.claim.rank is None and named else unit.claim.rank
+        ranked.append(replace(unit, rank=rank))
+    return sorted(ranked, key=lambda unit: -1 if unit.rank is None else unit.rank)
+
+
+def _natural(key: tuple[object, ...]) -> list[str]:
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(part)) for part in key]
+
+
+def unrelated(units: Sequence[Unit], reason: str) -> TraceError:
+    lines = [f"  {unit.label} ({unit.claim.tool})" for unit in units[:_LISTED]]
+    if len(units) > _LISTED:
+        lines.append(f"  and {len(units) - _LISTED:,} more")
+    return TraceError(
+        f"These {len(units)} recordings are unrelated runs, not parts of one: {reason}.\n"
+        + "\n".join(lines)
+        + "\nLoad one of them, or load each and use gp.compare or gp.reconcile."
+    )
