@@ -1,0 +1,126 @@
+"""What is known of a device: what the trace reports, completed from `data/devices.toml`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gpuprof_nb.model.trace import Trace
+
+_SAME_AS = {"gfx940": "gfx942", "gfx941": "gfx942"}
+
+
+class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    warps: int
+    blocks: int
+    shared_bytes: int
+    rates: dict[str, int]
+    chip: str | None = None
+    warp_size: int = 32
+    shared_step: int = 128
+    shared_reserved: int = 0
+    registers: int = 512
+    register_step: int = 8
+    separate_accumulators: bool = False
+    l2_channels: int | None = None
+    """On each die."""
+    units_per_die: tuple[int, ...] = ()
+    """Empty where a device is one die."""
+    bytes_per_memory_cycle: int | None = None
+
+
+class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str = ""
+    arch: str | None = None
+    units: int | None = None
+    mhz: int | None = None
+    matrix_mhz: int | None = None
+    gb_per_s: float | None = None
+    half_rate_matrix: bool = False
+    """Matrix units run at half rate when they accumulate in FP32, as frameworks have them do."""
+    cut_down: bool = False
+    """The matrix units are slower than the architecture's, by a factor that is not on record here."""
+
+
+class _Data(msgspec.Struct):
+    arch: dict[str, Architecture]
+    models: dict[str, list[Model]]
+
+
+@dataclass(frozen=True)
+class Device:
+    key: int | None
+    name: str | None
+    arch: str | None
+    model: Model
+    compute_units: int | None
+    dies: int | None
+    clock_hz: float | None
+    bandwidth: float | None
+    """The theoretical peak, in bytes a second."""
+
+    @property
+    def limits(self) -> Architecture | None:
+        return architectures().get(self.arch or "")
+
+
+@cache
+def _data() -> _Data:
+    return msgspec.toml.decode((Path(__file__).parent / "data" / "devices.toml").read_bytes(), type=_Data)
+
+
+def architectures() -> dict[str, Architecture]:
+    return _data().arch
+
+
+def plain_arch(arch: str) -> str:
+    """ "gfx90a" of "gfx90a:sramecc+:xnack-", and "sm_90" of "sm_90a", "sm90" or "9.0"."""
+    text = arch.strip().lower().split(":")[0]
+    if found := re.fullmatch(r"sm_?(\d+)[af]?|(\d+)\.(\d)", text):
+        return "sm_" + "".join(filter(None, found.groups()))
+    return _SAME_AS.get(text, text)
+
+
+def vendor_of(arch: str) -> str | None:
+    """The vendor of an architecture. A vendor's name stands for an unknown architecture of its own."""
+    if arch == "amd" or re.fullmatch(r"gfx[0-9a-f]+", arch):
+        return "amd"
+    return "nvidia" if arch == "nvidia" or re.fullmatch(r"sm_\d+", arch) else None
+
+
+def devices(trace: Trace) -> list[Device]:
+    return trace.cached("device facts", lambda: [_device(row) for row in trace.devices.iter_rows(named=True)])
+
+
+def _device(row: dict[str, Any]) -> Device:
+    name = row["name"] or ""
+    model = next((m for m in _data().models["list"] if re.search(m.name, name, re.IGNORECASE)), Model())
+    arch = plain_arch(row["arch"]) if row["arch"] else model.arch
+    if model.arch not in (None, arch):
+        model = Model()
+    whole = "MIG" not in name  # a slice has only part of the model's units and memory
+    # `or`, since some tools write 0 for what they could not read.
+    units = row["compute_units"] or (model.units if whole else None)
+    limits = architectures().get(arch or "")
+    bandwidth = model.gb_per_s * 1e9 if model.gb_per_s and whole else None
+    if memory_hz := row["memory_clock_hz"]:
+        if limits and limits.bytes_per_memory_cycle:
+            bandwidth = bandwidth or memory_hz * limits.bytes_per_memory_cycle
+        elif row["memory_bus_bits"] and vendor_of(arch or "") == "nvidia":
+            bandwidth = 2 * memory_hz * row["memory_bus_bits"] / 8
+    clock_hz = row["clock_hz"] or (model.mhz * 1e6 if model.mhz else None)
+    dies = _dies(limits, units) or row["dies"] or None
+    return Device(row["device"], row["name"], arch, model, units, dies, clock_hz, bandwidth)
+
+
+def _dies(limits: Architecture | None, units: int | None) -> int | None:
+    """From the number of units, because tools have reported one die for a device of eight."""
+    if limits and not limits.units_per_die:
+        return 1
+    sizes = limits.units_per_die if limits else ()
+    return next((units // size for size in sizes if units and units % size == 0), None)

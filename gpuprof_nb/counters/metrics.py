@@ -1,0 +1,187 @@
+"""`Trace.metrics`: whatever the catalogue can derive from a trace's counters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from gpuprof_nb.counters import catalogue, names, terms
+from gpuprof_nb.counters.formula import Name, names_in, parse
+from gpuprof_nb.counters.operands import FEWEST_INTERVALS, MOST_CYCLES, operand_tables, spellings
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.tables import SCHEMAS
+from gpuprof_nb.model.trace import Trace
+
+_VARIABLE_NAMES = {
+    "duration": "kernel times",
+    "occupancy_limit": "the architecture, block size, registers and shared memory",
+    "peak_bandwidth": "the device's peak bandwidth",
+    "compute_units": "the device's number of compute units",
+    "dies": "the device's architecture",
+    "warps_per_unit": "the device's architecture",
+}
+
+
+def metrics(
+    trace: Trace,
+    wanted: str | Sequence[str] | None = None,
+    *,
+    by: str | pl.Series | None = None,
+    strict: bool = True,
+) -> pl.DataFrame:
+    """kernel_id, metric, value and unit, in base units. A value that is not known has no row.
+
+    `wanted` names metrics, presets or counters. With `by` (a column of `kernels`, or a Series with a
+    value for each of its rows), a row a group and metric instead, with `dispatches`: how many of the
+    group had the counters. The value is null where a source gives only percentages, without operands.
+    A name with no value at all is an error that says what is missing, unless `strict` is off.
+    """
+    words = None if wanted is None else [wanted] if isinstance(wanted, str) else list(wanted)
+    chosen = list(catalogue.catalogue()) if words is None else _expand(trace, words)
+    groups = None if by is None else _groups(trace, by)
+    tables = operand_tables(trace, _counters_in(chosen))
+    parts = [_derive(trace, chosen, arch, table, groups) for arch, table in tables.items()]
+    result = _assemble([query for part in parts for query in part], groups)
+    for word in words if words and strict else ():
+        members = catalogue.presets().get(word, []) if word not in catalogue.catalogue() else []
+        if not result["metric"].is_in(members or [word]).any():
+            raise TraceError(_why_absent(trace, word, members[0] if members else word, tables))
+    return result
+
+
+def _expand(trace: Trace, words: list[str]) -> list[str]:
+    known, chosen = catalogue.catalogue(), []
+    spelled = spellings(trace)
+    for word in words:
+        if word in known or names.canonical(word) in spelled["key"].to_list():
+            chosen.append(word)
+        elif word in catalogue.presets():
+            chosen += catalogue.presets()[word]
+        else:
+            hint = names.suggestion(word, [*known, *catalogue.presets(), *spelled["counter"]])
+            raise TraceError(f"{word!r} is no metric, preset or counter of this trace.{hint}")
+    if channel := next((word for word in chosen if names.CHANNEL.search(word)), None):
+        raise TraceError(f"{channel!r} is one channel: see the counters table, or plot.channels().")
+    return list(dict.fromkeys(chosen))
+
+
+def _counters_in(chosen: list[str]) -> set[str]:
+    """Every counter that some formula of these metrics could use."""
+    known, found = catalogue.catalogue(), set()
+    for metric in chosen:
+        if metric not in known:
+            found.add(metric)
+            continue
+        formulas = {text for texts in known[metric].formulas.values() for text in texts}
+        used = {name for text in formulas for name in names_in(parse(text))}
+        found |= {name.text for name in used if not catalogue.is_metric(name)}
+        found |= _counters_in([name.text for name in used if catalogue.is_metric(name)])
+    return found
+
+
+def _groups(trace: Trace, by: str | pl.Series) -> pl.DataFrame:
+    if isinstance(by, str) and (by not in SCHEMAS["kernels"] or by == "kernel_id"):
+        choices = ", ".join(name for name in SCHEMAS["kernels"] if name != "kernel_id")
+        raise TraceError(f"Cannot aggregate metrics by {by!r}. Choose from: {choices}.")
+    return trace.scan("kernels").select("kernel_id", by).collect()
+
+
+def _availability(table: pl.DataFrame) -> Callable[[Name], bool]:
+    filled = {column.name for column in table if column.count()}
+    return lambda name: terms.column(name) in filled
+
+
+def _derive(
+    trace: Trace, chosen: list[str], arch: str, table: pl.DataFrame, groups: pl.DataFrame | None
+) -> list[pl.LazyFrame]:
+    available, known, queries = _availability(table), catalogue.catalogue(), []
+    rows = (
+        table if groups is None else table.join(groups.rename({groups.columns[1]: "group"}), on="kernel_id")
+    )
+    for order, metric in enumerate(chosen):
+        name = Name(metric, quoted=metric not in known)
+        formula = catalogue.choose(metric, arch, available) if metric in known else name
+        if formula is None or not all(map(available, needs := catalogue.operands(formula, arch, available))):
+            continue
+        found = terms.term(name, arch, available)
+        scale, unit = (1, known[metric].unit) if metric in known else _base_unit(trace, metric)
+        query = rows.lazy().drop_nulls(["kernel_id", *map(terms.column, needs)])
+        if groups is None:
+            query = query.select("kernel_id", value=found.each * scale).filter(pl.col("value").is_finite())
+        else:
+            query = query.group_by("group").agg(value=found.grouped * scale, dispatches=pl.len())
+            query = query.with_columns(summable=found.kind == "total")
+        queries.append(query.with_columns(metric=pl.lit(metric), unit=pl.lit(unit, pl.String), order=order))
+    return queries
+
+
+def counter_unit(trace: Trace, counter: str) -> str | None:
+    """The unit in which the trace holds a counter."""
+    units = spellings(trace).filter(pl.col("key") == names.canonical(counter))["unit"].drop_nulls().unique()
+    if len(units) > 1:
+        raise TraceError(
+            f"{counter!r} names several quantities in this trace, in {' and '.join(sorted(units))}."
+        )
+    return (units[0] if len(units) else None) or names.unit_of(counter)
+
+
+def _base_unit(trace: Trace, counter: str) -> tuple[int, str | None]:
+    unit = counter_unit(trace, counter)
+    return (1024, "byte") if unit == "KiB" else (1, unit)
+
+
+def _assemble(queries: list[pl.LazyFrame], groups: pl.DataFrame | None) -> pl.DataFrame:
+    shared = pl.Schema({"metric": pl.String, "value": pl.Float64, "unit": pl.String})
+    if groups is None:
+        schema = pl.Schema({"kernel_id": pl.Int64, **shared})
+        if not queries:
+            return schema.to_frame()
+        return pl.concat(queries).sort("kernel_id", "order").select(schema.names()).collect()
+    key = groups.columns[1]
+    if not queries:
+        return pl.DataFrame(schema={key: groups[key].dtype, **shared, "dispatches": pl.Int64()})
+    # A group that spans architectures has a row from each, and only totals can be put together.
+    joinable = pl.col("summable").all() | (pl.len() == 1)
+    return (
+        pl.concat(queries)
+        .group_by("group", "order", "metric", "unit")
+        .agg(
+            value=pl.when(joinable & ~pl.col("value").has_nulls()).then(pl.col("value").sum()),
+            dispatches=pl.col("dispatches").cast(pl.Int64).sum(),
+        )
+        .sort("group", "order", nulls_last=True)
+        .select(pl.col("group").alias(key), *shared, "dispatches")
+        .collect()
+    )
+
+
+def _why_absent(trace: Trace, word: str, metric: str, tables: dict[str, pl.DataFrame]) -> str:
+    start = f"This trace has no value for {word!r}"
+    if not tables:
+        return f"{start}: it has no single dispatches."
+    arch, table = next(iter(tables.items()))
+    formula = catalogue.choose(metric, arch) if metric in catalogue.catalogue() else Name(metric, quoted=True)
+    if formula is None:
+        unknown = arch in ("amd", "nvidia")
+        return f"{start}: " + (
+            "it does not name the device's architecture." if unknown else f"{arch} cannot count it."
+        )
+    available, recorded = _availability(table), set(spellings(trace)["key"])
+    missing = [name for name in catalogue.operands(formula, arch) if not available(name)]
+    if not missing:
+        return f"{start}: no dispatch has all its counters and a denominator other than zero."
+    if "FETCH_SIZE" in recorded and any("RDREQ" in name.text for name in missing):
+        return (
+            f"{start}: rocprofv3 has given half the true FETCH_SIZE on gfx950, so it is used only where the "
+            "device is known to be another. Load agent_info.csv too, or collect `gpuprof-nb plan memory`."
+        )
+    absent = [name.text for name in missing if names.canonical(name.text) not in recorded]
+    if absent:
+        return f"{start}: it lacks {', '.join(_VARIABLE_NAMES.get(name, name) for name in absent)}."
+    if missing[0].text == "GRBM_GUI_ACTIVE":
+        return f"{start}: GRBM_GUI_ACTIVE counts over {MOST_CYCLES} times the cycles that the kernels lasted."
+    return (
+        f"{start}: {missing[0].text} covers only some channels, or was sampled and no kernel lasts "
+        f"{FEWEST_INTERVALS} samples."
+    )

@@ -1,0 +1,194 @@
+"""Packs AMD counters into the fewest passes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from gpuprof_nb.counters import catalogue
+from gpuprof_nb.counters.devices import architectures, vendor_of
+from gpuprof_nb.counters.formula import names_in
+from gpuprof_nb.counters.names import AMD_SLOTS, amd_block, amd_event, suggestion
+from gpuprof_nb.counters.selection import checked_arch, resolve, split_words
+from gpuprof_nb.model.errors import TraceError
+
+TOOLS = {
+    "rocprofv3": "rocprofv3", "rocprof-v3": "rocprofv3", "v3": "rocprofv3",
+    "rocprofv2": "rocprofv2", "rocprof-v2": "rocprofv2", "v2": "rocprofv2",
+    "rocprof": "rocprof", "rocprofv1": "rocprof", "rocprof-v1": "rocprof", "v1": "rocprof",
+}  # fmt: skip
+# These hold a momentary level, which means something only with the accumulator in the next slot.
+LEVELS = (
+    "SQ_LEVEL_WAVES",
+    "SQ_IFETCH_LEVEL",
+    "SQ_INST_LEVEL_LDS",
+    "SQ_INST_LEVEL_SMEM",
+    "SQ_INST_LEVEL_VMEM",
+)
+ACCUMULATOR = "SQ_ACCUM_PREV_HIRES"
+_SEARCH_STEPS = 2000
+
+Events = frozenset[str]
+
+
+@dataclass(frozen=True)
+class _Limits:
+    """What one pass holds. The tools before rocprofv3 have one column for accumulators, and so one a pass."""
+
+    accumulators: int
+
+    def fits(self, events: Events) -> bool:
+        return self.fewest_passes(events) <= 1
+
+    def fewest_passes(self, events: Events) -> int:
+        needs = [-(-used // AMD_SLOTS[block]) for block, used in slots(events).items()]
+        return max([*needs, -(-len(events.intersection(LEVELS)) // self.accumulators)])
+
+
+def event_of(counter: str) -> str:
+    return amd_event(counter).removesuffix("_ACCUM")
+
+
+def slots(events: Iterable[str]) -> Counter[str]:
+    """The slots that distinct events take in each block."""
+    used: Counter[str] = Counter()
+    for event in events:
+        used[amd_block(event) or ""] += 2 if event in LEVELS else 1
+    return used
+
+
+def checked_tool(tool: str) -> str:
+    if tool not in TOOLS:
+        raise TraceError(
+            f"{tool!r} is no tool.{suggestion(tool, TOOLS)} Choose rocprof, rocprofv2 or rocprofv3."
+        )
+    return TOOLS[tool]
+
+
+def plan_passes(names: str | Iterable[str], arch: str = "gfx90a", tool: str = "rocprofv3") -> list[list[str]]:
+    """The counters of each pass, for presets, metrics and counters on an AMD GPU.
+
+    A level counter `X` is followed by its accumulator, `X_ACCUM`. The operands of a metric share a pass
+    wherever one pass can hold them; only for that is a counter ever collected twice.
+    """
+    arch = _checked_amd_arch(arch)
+    limits = _Limits(AMD_SLOTS["SQ"] // 2 if checked_tool(tool) == "rocprofv3" else 1)
+    words = _without_old_accumulators(split_words(names))
+    spellings = _by_event(resolve(words, arch))
+    events = list(spellings)
+    required = [group for word in words for group in _groups(word, arch, limits)]
+    plan = next(plan for size in count(limits.fewest_passes(frozenset(events)))
+                if (plan := _pack(events, required, size, limits)) is not None)  # fmt: skip
+    # Where counters that were asked for one by one make up a metric, they too stay together if it is free.
+    welcome = _incidental_groups(frozenset(events).difference(*required), arch, limits)
+    for kept in range(len(welcome), 0, -1):
+        if (better := _pack(events, required + welcome[:kept], len(plan), limits)) is not None:
+            plan = better
+            break
+    return [[name for event in events if event in held for name in spellings[event]] for held in plan if held]
+
+
+def _checked_amd_arch(arch: str) -> str:
+    arch = checked_arch(arch)
+    if vendor_of(arch) == "nvidia":
+        raise TraceError(
+            f"On NVIDIA, CUPTI makes the passes. `gpuprof-nb plan --arch {arch} NAMES` prints how many."
+        )
+    if arch not in architectures():
+        known = ", ".join(name for name in architectures() if vendor_of(name) == "amd")
+        raise TraceError(f"The counter limits of {arch} are not known. The planner knows {known}.")
+    return arch
+
+
+def _without_old_accumulators(words: list[str]) -> list[str]:
+    for before, word in zip(["", *words], words, strict=False):
+        if word == ACCUMULATOR and before not in LEVELS:
+            raise TraceError(
+                f"{ACCUMULATOR} must follow the level counter that it adds up: {', '.join(LEVELS)}."
+            )
+    return [word for word in words if word != ACCUMULATOR]
+
+
+def _by_event(counters: list[str]) -> dict[str, list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for counter in counters:
+        event = event_of(counter)
+        if event not in LEVELS and amd_event(counter) != event:
+            raise TraceError(f"{counter}: only these counters have an accumulator: {', '.join(LEVELS)}.")
+        known = spellings.setdefault(event, [event, f"{event}_ACCUM"] if event in LEVELS else [])
+        if counter not in known:
+            known.append(counter)
+    return spellings
+
+
+def _groups(word: str, arch: str, limits: _Limits) -> Iterator[Events]:
+    """The sets of events that belong in one pass. A metric too large for that gives those of its parts."""
+    formula = catalogue.choose(word, arch) if word in catalogue.catalogue() else None
+    if word in catalogue.presets():
+        parts = catalogue.presets()[word]
+    elif formula is not None or word in catalogue.amd_derived():
+        events = frozenset(map(event_of, resolve(word, arch)))
+        if limits.fits(events):
+            yield from [events] if len(events) > 1 else []
+            return
+        parts = (
+            catalogue.amd_derived()[word] if formula is None else [name.text for name in names_in(formula)]
+        )
+    else:
+        return
+    for part in parts:
+        yield from _groups(part, arch, limits)
+
+
+def _incidental_groups(loose: Events, arch: str, limits: _Limits) -> list[Events]:
+    """Disjoint sets among `loose` that make up metrics, in the catalogue's order of importance."""
+    groups: list[Events] = []
+    for metric, entry in catalogue.catalogue().items():
+        events = frozenset(map(event_of, catalogue.counters_of(metric, arch) or []))
+        if len(events) < 2 or not events <= loose or entry.summable is None:
+            continue
+        touching = [group for group in groups if group & events]
+        merged = events.union(*touching)
+        if limits.fits(merged):
+            place = groups.index(touching[0]) if touching else len(groups)
+            groups = [group for group in groups if group not in touching]
+            groups.insert(place, merged)
+    return groups
+
+
+def _pack(events: list[str], groups: list[Events], size: int, limits: _Limits) -> list[Events] | None:
+    """`size` passes that hold every event, and each group whole, or None if the search finds none."""
+    groups = [*groups, *(frozenset([event]) for event in events if event in LEVELS)]
+    distinct = [group for group in dict.fromkeys(groups) if not any(group < other for other in groups)]
+    ordered = sorted(
+        distinct, key=lambda group: -max(n / AMD_SLOTS[block] for block, n in slots(group).items())
+    )
+    loose = [event for event in events if not any(event in group for group in distinct)]
+    # Slots beyond one for each event, which is what repeating a shared counter may use up.
+    spare = Counter({block: size * AMD_SLOTS[block] - used for block, used in slots(events).items()})
+    steps = iter(range(_SEARCH_STEPS))
+
+    def place(plan: list[Events], index: int, spare: Counter[str]) -> list[Events] | None:
+        if index == len(ordered):
+            return plan
+        group, placed = ordered[index], frozenset[str]().union(*plan)
+        for held in sorted(dict.fromkeys(plan), key=lambda held: -len(held & group)):
+            repeated = slots((group & placed) - held)
+            if repeated <= spare and limits.fits(held | group) and next(steps, None) is not None:
+                at = plan.index(held)
+                if done := place([*plan[:at], held | group, *plan[at + 1 :]], index + 1, spare - repeated):
+                    return done
+        return None
+
+    plan = place([frozenset()] * size, 0, spare)
+    if plan is None:
+        return None
+    used = [slots(held) for held in plan]
+    for event in loose:  # each takes one slot, and `spare` has kept one for it
+        block = amd_block(event) or ""
+        at = next(at for at in range(size) if used[at][block] < AMD_SLOTS[block])
+        plan[at] |= {event}
+        used[at][block] += 1
+    return plan
