@@ -1,0 +1,50 @@
+"""The runs on both sides of a comparison, with one numbering of their kernels."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from gpuprof_nb.analysis.reconcile.dispatches import UNNAMED
+from gpuprof_nb.analysis.reconcile.identity import identify
+from gpuprof_nb.analysis.reconcile.totals import kernel_totals
+from gpuprof_nb.model.trace import Trace
+
+
+class Runs:
+    def __init__(self, before: tuple[Trace, ...], after: tuple[Trace, ...]) -> None:
+        self.before, self.after = _distinct(before), _distinct(after)
+        self.copies = len(before) + len(after) - len(self.before) - len(self.after)
+        """Runs that were given twice. They would pass for a machine without noise, so they count once."""
+        self.traces = (*self.before, *self.after)
+        self.split = len(self.before)
+        self.totals = [kernel_totals(trace) for trace in self.traces]
+        self.kernels = identify([totals["name"].to_list() for totals in self.totals])
+
+    def number(self, run: int) -> pl.Expr:
+        """The kernel's number, from the `name` column of a table of this run."""
+        name = pl.col("name").fill_null(UNNAMED)
+        return name.replace_strict(self.kernels.numbers[run], default=None, return_dtype=pl.Int64).alias(
+            "kernel"
+        )
+
+    def lost(self) -> tuple[int, int]:
+        """Records that were dropped or have no times, before and after."""
+        counts = [(trace.health.dropped or 0) + trace.health.untimed for trace in self.traces]
+        return sum(counts[: self.split]), sum(counts[self.split :])
+
+
+def _distinct(traces: tuple[Trace, ...]) -> tuple[Trace, ...]:
+    """Live captures have no paths, and a file can be written anew, so the contents decide."""
+    kept: list[Trace] = []
+    for trace in traces:
+        if not any(trace is other or _same_file(trace, other) for other in kept):
+            kept.append(trace)
+    return tuple(kept)
+
+
+def _same_file(a: Trace, b: Trace) -> bool:
+    return (
+        bool(a.source.paths)
+        and a.source.paths == b.source.paths
+        and all(getattr(a, table).equals(getattr(b, table)) for table in ("kernels", "totals", "counters"))
+    )

@@ -1,0 +1,93 @@
+"""Which kernel names of several traces are the same kernel."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from gpuprof_nb.analysis.reconcile.spelling import compatible, cut_stem, spelling
+
+# Below this, a name that begins another is more likely a different kernel (`gemm`, `gemm_bias`) than a cut.
+_SHORTEST_CUT = 32
+
+
+@dataclass(frozen=True)
+class Identities:
+    numbers: list[dict[str, int]]
+    """For each trace, the number of the kernel that each of its names stands for."""
+    names: list[str]
+    """For each number, the spelling to show."""
+    ambiguous: frozenset[int]
+    """Numbers that cover several kernels of one trace, which another trace's names do not tell apart."""
+
+
+def identify(traces: Sequence[Collection[str]]) -> Identities:
+    """Number the distinct names of each trace, so that one kernel has one number in all of them."""
+    leader: dict[str, str] = {}
+
+    def find(name: str) -> str:
+        while leader[name] != name:
+            name = leader[name]
+        return name
+
+    for names in traces:
+        taken = {find(name) for name in names if name in leader}
+        known = [name for name in leader if find(name) not in taken]
+        fresh = sorted(name for name in names if name not in leader)
+        widths = _cut_width(leader), _cut_width(names)
+        leader.update({name: name for name in fresh})
+        for old, new in _links(known, fresh, widths):
+            leader[find(new)] = find(old)
+
+    number = {name: index for index, name in enumerate(dict.fromkeys(map(find, leader)))}
+    numbers = [{name: number[find(name)] for name in names} for names in traces]
+    shown, ambiguous = list(number), set()
+    for numbered in numbers:
+        seen = set()
+        for index in numbered.values():
+            if index in seen:
+                ambiguous.add(index)
+            seen.add(index)
+    # The shortest spelling is the one that is true of every kernel under an ambiguous number.
+    for numbered in numbers:
+        for name, index in numbered.items():
+            if index in ambiguous:
+                shown[index] = min(shown[index], name, key=len)
+    return Identities(numbers, shown, frozenset(ambiguous))
+
+
+def _cut_width(names: Collection[str]) -> int | None:
+    """The length of the longest names, if it looks like a tool's limit."""
+    width = max(map(len, names), default=0)
+    longest = [name for name in names if len(name) == width]
+    suspicious = (
+        width % 16 == 0 or width % 50 == 0 or len(longest) > 2 or any(spelling(n).cut for n in longest)
+    )
+    return width if width >= _SHORTEST_CUT and suspicious else None
+
+
+def _links(
+    old: list[str], new: list[str], widths: tuple[int | None, int | None]
+) -> Iterator[tuple[str, str]]:
+    """Pairs of names that are one kernel. The closest likeness goes first, and takes its names out."""
+    if not old or not new:
+        return
+    for key in ("tokens", "base"):
+        buckets = defaultdict(list)
+        for name in old:
+            buckets[getattr(spelling(name), key)].append(name)
+        found = [
+            (other, name)
+            for name in new
+            for other in buckets.get(getattr(spelling(name), key), ())
+            if compatible(spelling(other), spelling(name))
+        ]
+        yield from found
+        linked = {name for pair in found for name in pair}
+        old, new = [n for n in old if n not in linked], [n for n in new if n not in linked]
+    for shorter, longer, width in ((old, new, widths[0]), (new, old, widths[1])):
+        for name in shorter:
+            if stem := cut_stem(name, width):
+                whole = [other for other in longer if other.startswith(stem)]
+                yield from ((name, other) if shorter is old else (other, name) for other in whole)

@@ -1,0 +1,53 @@
+"""Traces from whatever the caller passed, and how to refer to them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import PurePath
+
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.trace import Trace
+
+TraceLike = Trace | str | os.PathLike[str]
+
+
+def as_trace(given: TraceLike) -> Trace:
+    if isinstance(given, Trace):
+        return given
+    if not isinstance(given, str | os.PathLike):
+        raise TraceError(f"Expected a Trace or a path, and got {type(given).__name__}.")
+    from gpuprof_nb.readers.load import load
+
+    return load(given)
+
+
+def describe(trace: Trace) -> str:
+    """The file and format of a trace, and whether it is made up."""
+    source = trace.source
+    kind = f"synthetic {source.format}" if source.synthetic else source.format
+    if not source.paths or source.format == "gpuprof":
+        return kind
+    paths = [PurePath(path) for path in source.paths]
+    if len(paths) == 1:
+        return f"{'/'.join(paths[0].parts[-2:]).lstrip('/')} ({kind})"
+    shared = (folder.name for folder in paths[0].parents if all(folder in path.parents for path in paths))
+    return f"{next(shared, '') or paths[0].name} ({kind})"
+
+
+def totals_only(trace: Trace) -> bool:
+    return not trace.height("kernels") and bool(trace.height("totals"))
+
+
+def for_sharing(trace: Trace, *, source: bool, hosts: bool) -> Trace:
+    """The trace as a report may describe it: without its code, or without anything that holds a path."""
+    about, health = trace.source, trace.health
+    if not source:
+        about = replace(about, code=None)
+    if not hosts:
+        about = replace(about, paths=())
+        notes = (
+            replace(note, message=f"{note.kind.replace('_', ' ')}: {note.count:,}") for note in health.notes
+        )
+        health = replace(health, notes=tuple(notes))
+    return trace.replace(source=about, health=health)

@@ -1,0 +1,205 @@
+"""`reconcile`: match, explain, and add up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis.reconcile import configuration, totals, wording
+from gpuprof_nb.analysis.reconcile.bridge import Agreement, Tally, bridge
+from gpuprof_nb.analysis.reconcile.causes import explain
+from gpuprof_nb.analysis.reconcile.dispatches import NONE, UNNAMED, Dispatches
+from gpuprof_nb.analysis.reconcile.inputs import TraceLike, as_trace, totals_only
+from gpuprof_nb.analysis.reconcile.matching import ORDER, kernel_numbers
+from gpuprof_nb.analysis.reconcile.one_sided import OneSided
+from gpuprof_nb.analysis.reconcile.result import Reconciliation
+from gpuprof_nb.analysis.reconcile.table import MatchTable
+from gpuprof_nb.analysis.reconcile.totals import GAPS, sum_or_null
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.names import origin
+from gpuprof_nb.model.trace import Trace
+
+UNMATCHED = pl.Schema({
+    "trace": pl.Int64, "kernel_id": pl.Int64, "name": pl.String, "start_ns": pl.Int64,
+    "duration_ns": pl.Int64, "missing_from": pl.Int64, "cause": pl.String, "evidence": pl.String,
+    "copy_id": pl.Int64,
+})  # fmt: skip
+CLOCKS = pl.Schema({
+    "trace": pl.Int64, "offset_ns": pl.Int64, "drift_ppm": pl.Float64, "error_ns": pl.Float64,
+    "drift_error_ppm": pl.Float64, "origin_ns": pl.Int64, "pairs": pl.Int64, "same_run": pl.Boolean,
+    "message": pl.String,
+})  # fmt: skip
+
+
+def reconcile(
+    *traces: TraceLike | Sequence[TraceLike], labels: Sequence[str] | None = None
+) -> Reconciliation:
+    """Match two or more recordings of the same work dispatch by dispatch, and explain each difference.
+
+    Each is a Trace or a path. `labels` names them in the text, in place of A, B, C.
+    """
+    given: Sequence[Any] = traces[0] if len(traces) == 1 and isinstance(traces[0], list | tuple) else traces
+    if len(given) < 2:
+        raise TraceError("Reconciling takes two or more traces.")
+    names = tuple(labels or (chr(ord("A") + n) if n < 26 else f"T{n}" for n in range(len(given))))
+    if len(set(names)) != len(names) or len(names) != len(given):
+        raise TraceError(f"{len(given)} traces need {len(given)} different labels, and got {list(names)}.")
+    return _Reconciler(tuple(map(as_trace, given)), names).result()
+
+
+class _Reconciler:
+    def __init__(self, traces: tuple[Trace, ...], labels: tuple[str, ...]) -> None:
+        self.traces, self.labels = traces, labels
+        self.sides = [Dispatches(trace, label) for trace, label in zip(traces, labels, strict=True)]
+        self.by_totals = any(map(totals_only, traces))
+        self.kernels = totals.side_by_side(traces)
+        self.users = self.kernels.filter(
+            pl.Series([origin(n) == "user" for n in self.kernels["name"]], dtype=pl.Boolean)
+        )
+        self.table = MatchTable(self.sides)
+
+    def result(self) -> Reconciliation:
+        everyone = range(len(self.traces))
+        ordered_pairs = list(permutations(everyone, 2))
+        aside = pl.DataFrame(
+            [
+                gap
+                for pair in ordered_pairs
+                for gap in totals.non_kernel_gaps(self.traces, self.labels, *pair)
+            ],
+            GAPS,
+        )
+        if self.by_totals:
+            unmatched = pl.DataFrame(schema=UNMATCHED)
+            gaps, differences = self._gaps_by_totals(ordered_pairs)
+            calls = pl.min_horizontal(pl.selectors.starts_with("calls_"))
+            matched = int(self.kernels.select(calls.sum()).item())
+        else:
+            unmatched = pl.concat(self._unmatched(*pair) for pair in ordered_pairs)
+            gaps, differences = _grouped(unmatched), _grouped(_once_each(unmatched, "trace", "kernel_id"))
+            matched = int(np.all([rows != NONE for rows in self.table.rows], axis=0).sum())
+        gaps, differences = pl.concat([gaps, aside]), pl.concat([differences, _largest_gaps(aside)])
+
+        clocks = pl.DataFrame([self._clock(other) for other in everyone[1:]], CLOCKS)
+        bridges, paragraphs = [], []
+        for other in everyone[1:]:
+            ends, agreement = (self._tally(0), self._tally(other)), self._agreement(other)
+            between = gaps.filter(pl.col("trace").is_in([0, other]), pl.col("missing_from").is_in([0, other]))
+            bridges.append(bridge(other, ends, between, agreement))
+            said = list(wording.sentences(self.labels, other, ends, between, agreement))
+            paragraphs.append((*said, clocks["message"][other - 1]) if agreement.same_work else tuple(said))
+        same_work = tuple(self._same_work(0, other) for other in everyone)
+        return Reconciliation(
+            traces=self.traces,
+            labels=self.labels,
+            same_work=all(same_work),
+            by_totals=self.by_totals,
+            matched=matched,
+            sentences=tuple(paragraphs),
+            matches=self.table.frame(),
+            differences=differences.sort("trace", -pl.col("count"), "name", "cause", "evidence"),
+            unmatched=unmatched,
+            kernels=self.kernels,
+            bridge=pl.concat(bridges),
+            clocks=clocks,
+            _table=self.table,
+            _same_work=same_work,
+        )
+
+    def _same_work(self, first: int, second: int) -> bool:
+        """Most of the smaller trace is in the larger. The runtime's own kernels are in every program."""
+        a, b = self.users[f"calls_{first}"].to_numpy(), self.users[f"calls_{second}"].to_numpy()
+        return bool(np.minimum(a, b).sum() >= 0.5 * min(a.sum(), b.sum()))
+
+    def _unmatched(self, own: int, other: int) -> pl.DataFrame:
+        side, partner = self.sides[own], self.table.partners(own, other)
+        if not (partner == NONE).any():
+            return pl.DataFrame(schema=UNMATCHED)
+        kernels, _ = kernel_numbers(side, self.sides[other])
+        view = OneSided(side, self.sides[other], partner, kernels, self.table.clock(own, other))
+        found = explain(view, same_work=self._same_work(own, other))
+        about = side.frame.select("kernel_id", "name", "start_ns", "duration_ns")[found["row"]]
+        whole = about.hstack(found).with_columns(
+            pl.col("name").fill_null(UNNAMED), trace=own, missing_from=other
+        )
+        return whole.select(UNMATCHED.names()).cast(UNMATCHED)
+
+    def _gaps_by_totals(self, pairs: list[tuple[int, int]]) -> tuple[pl.DataFrame, pl.DataFrame]:
+        found = (
+            totals.gaps_by_totals(self.kernels, self.traces, self.labels, *pair, self._same_work(*pair))
+            for pair in pairs
+        )
+        gaps = pl.DataFrame([gap for own in found for gap in own], GAPS)
+        return gaps, _largest_gaps(gaps)
+
+    def _tally(self, index: int) -> Tally:
+        aside = totals.non_kernels(self.traces[index]).values()
+        count = int(self.kernels[f"calls_{index}"].sum()) + sum(calls for calls, _ in aside)
+        time = self.kernels.select(sum_or_null(f"total_ns_{index}")).item() if count else 0
+        return Tally(count, time and time + sum(spent or 0 for _, spent in aside))
+
+    def _agreement(self, other: int) -> Agreement:
+        same_work = self._same_work(0, other)
+        if self.by_totals:
+            both = pl.min_horizontal("calls_0", f"calls_{other}").sum()
+            equal = self.kernels.filter(pl.col("calls_0") == pl.col(f"calls_{other}"))
+            times = equal.select(a="total_ns_0", b=f"total_ns_{other}").drop_nulls()
+            matched, users = (int(frame.select(both).item()) for frame in (self.kernels, self.users))
+            whole = times.height and times["a"].len() == equal.height and equal["calls_0"].sum() == matched
+            return Agreement(
+                matched, users, {}, "", 0, times.sum().row(0) if whole else None, 0, 0, same_work
+            )
+        a, b = self.sides[0], self.sides[other]
+        rows_a, rows_b = self.table.pairs(0, other)
+        bits = self.table.config(0, other)
+        first, second = a["duration_ns"][rows_a], b["duration_ns"][rows_b]
+        timed = (first != NONE) & (second != NONE)
+        longer, alike = second.clip(0) - first.clip(0), timed & (bits == 0)
+        changed = np.bincount(a.name_index[rows_a[bits != 0]])
+        return Agreement(
+            matched=len(rows_a),
+            users=int((~a.runtime[rows_a]).sum()),
+            reconfigured={
+                a.names[n]: int(changed[n]) for n in np.argsort(-changed, kind="stable") if changed[n]
+            },
+            aspects=configuration.aspects_text(int(np.bitwise_or.reduce(bits))),
+            reconfigured_ns=int(longer[timed & ~alike].sum()),
+            alike_ns=(int(first[alike].sum()), int(second[alike].sum())) if alike.any() else None,
+            one_timed_ns=int(longer[~timed].sum()),
+            unsure=int((self.table.basis[self.table.shared(0, other)] > ORDER).sum()),
+            same_work=same_work,
+        )
+
+    def _clock(self, other: int) -> dict[str, object]:
+        clock = self.table.clock(0, other)
+        lacking = next((self.labels[n] for n in (0, other) if not self.sides[n].has("start_ns")), None)
+        message = wording.clock_sentence(self.labels[0], self.labels[other], clock, lacking)
+        row = {**dict.fromkeys(CLOCKS), "trace": other, "same_run": clock is not None, "message": message}
+        if clock:
+            row.update(
+                offset_ns=clock.offset_ns,
+                error_ns=clock.error_ns,
+                origin_ns=clock.origin_ns,
+                pairs=clock.pairs,
+            )
+            if clock.drift_error is not None:
+                row.update(drift_ppm=clock.drift * 1e6, drift_error_ppm=clock.drift_error * 1e6)
+        return row
+
+
+def _once_each(rows: pl.DataFrame, *key: str) -> pl.DataFrame:
+    """A dispatch that several traces lack counts once, under a cause if it has any."""
+    return rows.sort(pl.col("cause") == "unexplained", maintain_order=True).unique(key, keep="first")
+
+
+def _largest_gaps(gaps: pl.DataFrame) -> pl.DataFrame:
+    return gaps.sort("count", descending=True, maintain_order=True).unique(["trace", "name"], keep="first")
+
+
+def _grouped(unmatched: pl.DataFrame) -> pl.DataFrame:
+    grouped = unmatched.group_by("trace", "missing_from", "name", "cause", "evidence", maintain_order=True)
+    return grouped.agg(count=pl.len(), total_ns=sum_or_null("duration_ns")).select(GAPS.names()).cast(GAPS)
