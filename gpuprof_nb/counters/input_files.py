@@ -38,7 +38,7 @@ def commands(files: dict[str, str], tool: str, folder: Path) -> list[str]:
             continue
         file, results = folder / name, folder / "results"
         if tool == "rocprofv3":
-            extra = ["-E", folder / DEFINITIONS] if DEFINITIONS in files else []
+            extra: list[str | Path] = ["-E", folder / DEFINITIONS] if DEFINITIONS in files else []
             options: list[str | Path] = [*extra, "--output-format", "csv", "-d", results, "--"]
         elif tool == "rocprofv2":
             options = ["-d", results, "-o", file.stem]

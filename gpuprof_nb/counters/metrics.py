@@ -134,7 +134,7 @@ def _base_unit(trace: Trace, counter: str) -> tuple[int, str | None]:
 def _assemble(queries: list[pl.LazyFrame], groups: pl.DataFrame | None) -> pl.DataFrame:
     shared = pl.Schema({"metric": pl.String, "value": pl.Float64, "unit": pl.String})
     if groups is None:
-        schema = pl.Schema({"kernel_id": pl.Int64, **shared})
+        schema = pl.Schema({"kernel_id": pl.Int64(), **shared})
         if not queries:
             return schema.to_frame()
         return pl.concat(queries).sort("kernel_id", "order").select(schema.names()).collect()

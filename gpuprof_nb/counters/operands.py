@@ -21,6 +21,9 @@ MOST_CYCLES = 3
 _FASTEST_CLOCK_HZ = 2.5e9
 _SECONDS = {"s": 1.0, "second": 1.0, "ms": 1e-3, "msecond": 1e-3, "us": 1e-6, "usecond": 1e-6}
 _ONE_MEMORY_INTERFACE = ("gfx908", "gfx90a")  # tools spell their events with either EA or EA0
+_FP8 = "SQ_INSTS_VALU_MFMA_MOPS_F8"
+_MATRIX_INSTRUCTIONS = "SQ_INSTS_MFMA"
+_OTHER_MATRIX_INSTRUCTIONS = [f"SQ_INSTS_VALU_MFMA_{kind}" for kind in ("F16", "BF16", "F32", "F64", "I8")]
 
 
 def column_of(counter: str) -> str:
@@ -47,15 +50,20 @@ def spellings(trace: Trace) -> pl.DataFrame:
 def readings(trace: Trace, keys: Collection[str]) -> pl.DataFrame:
     """kernel_id, key, instance and value. What several passes or sources repeat is averaged, not added."""
     wanted = spellings(trace).filter(pl.col("key").cast(pl.String).is_in(list(keys))).lazy()
-    return (
+    summed = pl.col("counter").cast(pl.String).str.ends_with("_sum")
+    rows = (
         trace.scan("counters")
         .filter(pl.col("value").is_finite())
-        .join(wanted, on=["counter", "unit"], nulls_equal=True)
-        .group_by("kernel_id", "key", instance=pl.coalesce("instance", "channel"))
+        .join(wanted.with_columns(summed=summed), on=["counter", "unit"], nulls_equal=True)
+        .group_by("kernel_id", "key", "summed", instance=pl.coalesce("instance", "channel"))
         .agg(pl.col("value").mean())
         .with_columns(pl.col("key").cast(pl.String))
         .collect()
     )
+    # An instance of `X_sum` is a die's total, and no channel of `X`.
+    by_die = pl.col("summed") & pl.col("instance").is_not_null()
+    totals = rows.filter(by_die).group_by("kernel_id", "key").agg(pl.col("value").sum())
+    return pl.concat([rows.filter(~by_die).drop("summed"), totals], how="diagonal")
 
 
 def counter_values(trace: Trace, keys: Collection[str]) -> pl.DataFrame:
@@ -75,9 +83,9 @@ def _channel_sums(trace: Trace, channels: pl.DataFrame) -> pl.DataFrame:
     }
     needed = pl.col("device").replace_strict(expected, default=None, return_dtype=pl.Int64)
     return (
-        channels.filter(pl.col("key").is_in(totals))
-        .group_by("kernel_id", "key")
+        channels.group_by("kernel_id", "key")
         .agg(pl.col("value").sum(), channels=pl.len())
+        .filter(pl.col("key").is_in(totals) | (pl.col("channels") == 1))
         .join(trace.scan("kernels").select("kernel_id", "device").collect(), on="kernel_id")
         # Users can ask for single L2 channels, and the sum of a few is not the device's.
         .filter(~pl.col("key").str.starts_with("TCC_") | (pl.col("channels") >= needed))
@@ -97,6 +105,7 @@ def operand_tables(trace: Trace, counters: Collection[str]) -> dict[str, pl.Data
     `counters` that the trace has."""
     keys = {names.canonical(counter) for counter in counters} | {names.NVIDIA_DURATION}
     keys |= {key.replace("_EA_", "_EA0_") for key in keys}
+    keys |= {_MATRIX_INSTRUCTIONS, *_OTHER_MATRIX_INSTRUCTIONS} if _FP8 in keys else set()
     values = counter_values(trace, keys).with_columns(key="counter " + pl.col("key"))
     table = trace.scan("kernels").select(
         "kernel_id",
@@ -149,15 +158,26 @@ def _with_constants(trace: Trace, table: pl.DataFrame, device: Device | None) ->
 
 
 def _trusted(trace: Trace, table: pl.DataFrame, arch: str, device: Device | None) -> pl.DataFrame:
-    """`table` without the values that are known to mislead."""
+    """`table` without the values that are known to mislead, and with those that follow from others."""
     if arch in _ONE_MEMORY_INTERFACE:
         renamed = {name: name.replace("_EA0_", "_EA_") for name in table.columns if "_EA0_" in name}
         table = table.with_columns(pl.col(old).alias(new) for old, new in renamed.items() if new not in table)
     if arch == "amd" and trace.source.format.startswith(("rocprof-v3", "rocpd")):
         table = table.drop(column_of("FETCH_SIZE"), strict=False)  # it may be gfx950's halved value
+    if arch == "gfx942":
+        table = _with_proven_zero_fp8(table)
     cycles = column_of("GRBM_GUI_ACTIVE")
     if cycles in table.columns:
         possible = pl.col("duration") * pl.col("dies") * ((device and device.clock_hz) or _FASTEST_CLOCK_HZ)
         inflated = (pl.col(cycles) > MOST_CYCLES * possible).fill_null(False)
         table = table.with_columns(pl.when(~inflated).then(cycles).alias(cycles))
     return table
+
+
+def _with_proven_zero_fp8(table: pl.DataFrame) -> pl.DataFrame:
+    """Older tools left FP8 out. It is zero where the other types account for every matrix instruction."""
+    every, others = column_of(_MATRIX_INSTRUCTIONS), [column_of(name) for name in _OTHER_MATRIX_INSTRUCTIONS]
+    if column_of(_FP8) in table.columns or not {every, *others} <= set(table.columns):
+        return table
+    accounted = pl.col(every) == pl.sum_horizontal(others, ignore_nulls=False)
+    return table.with_columns(pl.when(accounted).then(0.0).alias(column_of(_FP8)))

@@ -78,7 +78,8 @@ def plan_passes(names: str | Iterable[str], arch: str = "gfx90a", tool: str = "r
     words = _without_old_accumulators(split_words(names))
     spellings = _by_event(resolve(words, arch))
     events = list(spellings)
-    required = [group for word in words for group in _groups(word, arch, limits)]
+    metrics = [metric for word in words for metric in catalogue.presets().get(word, [word])]
+    required = [group for metric in metrics for group in _groups(metric, arch, limits)]
     plan = next(plan for size in count(limits.fewest_passes(frozenset(events)))
                 if (plan := _pack(events, required, size, limits)) is not None)  # fmt: skip
     # Where counters that were asked for one by one make up a metric, they too stay together if it is free.
@@ -126,20 +127,16 @@ def _by_event(counters: list[str]) -> dict[str, list[str]]:
 def _groups(word: str, arch: str, limits: _Limits) -> Iterator[Events]:
     """The sets of events that belong in one pass. A metric too large for that gives those of its parts."""
     formula = catalogue.choose(word, arch) if word in catalogue.catalogue() else None
-    if word in catalogue.presets():
-        parts = catalogue.presets()[word]
-    elif formula is not None or word in catalogue.amd_derived():
-        events = frozenset(map(event_of, resolve(word, arch)))
-        if limits.fits(events):
-            yield from [events] if len(events) > 1 else []
-            return
+    if formula is None and word not in catalogue.amd_derived():
+        return
+    events = frozenset(map(event_of, resolve(word, arch)))
+    if not limits.fits(events):
         parts = (
             catalogue.amd_derived()[word] if formula is None else [name.text for name in names_in(formula)]
         )
-    else:
-        return
-    for part in parts:
-        yield from _groups(part, arch, limits)
+        yield from (group for part in parts for group in _groups(part, arch, limits))
+    elif len(events) > 1:
+        yield events
 
 
 def _incidental_groups(loose: Events, arch: str, limits: _Limits) -> list[Events]:

@@ -93,6 +93,7 @@ def _work_until(begun: Times, ended: Times, until: Times) -> Times:
         ordered = np.sort(moments)
         passed = np.searchsorted(ordered, until)
         # Sums of epoch times wrap around, but the differences taken from them are exact all the same.
-        return passed * until - np.concatenate([np.zeros(1, np.int64), np.cumsum(ordered)])[passed]
+        sums = np.concatenate([np.zeros(1, np.int64), np.cumsum(ordered)])
+        return np.asarray(passed * until - sums[passed], dtype=np.int64)
 
     return since(begun) - since(ended)

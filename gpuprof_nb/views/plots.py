@@ -1,0 +1,47 @@
+"""`Trace.plot`: altair charts of a trace's counters."""
+
+from __future__ import annotations
+
+import altair as alt
+
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.views import counter_charts, counter_series
+from gpuprof_nb.views.roofline_chart import roofline_chart
+
+
+class Plots:
+    """Each `name` is a counter or a metric. To draw fewer kernels, filter the trace first."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+
+    def counter(
+        self, name: str, mode: str = "dispatch", *, x: str = "auto", difference: bool = False
+    ) -> alt.Chart:
+        """A value a dispatch, or a sample if the counter was only sampled.
+
+        `mode` is "dispatch" (the values as they are), "rate" (a second) or "cumulative". `x` is "time",
+        "order", or "auto" for time where there are timestamps. `difference` undoes a source's running total.
+        """
+        found = counter_series.series(self._trace, name)
+        found = counter_series.differenced(found) if difference else found
+        return counter_charts.series_chart(self._trace, counter_series.in_mode(found, mode), x)
+
+    def samples(self, *names: str) -> alt.VConcatChart:
+        """Sampled counters (all, unless named) over time, above the kernels that ran."""
+        return counter_charts.samples_chart(self._trace, names)
+
+    def distribution(self, name: str) -> alt.LayerChart:
+        """How a value varies among the dispatches of each kernel."""
+        return counter_charts.distribution_chart(self._trace, counter_series.dispatches(self._trace, name))
+
+    def channels(self, name: str) -> alt.Chart:
+        """A heat map of a counter that was recorded for each channel, such as `TCC_HIT`."""
+        return counter_charts.channels_chart(self._trace, name)
+
+    def roofline(self, by: str = "name", *, device: int | None = None) -> alt.LayerChart:
+        """Kernels under the device's peaks, with their verdicts. `by="kernel_id"` draws dispatches."""
+        return roofline_chart(self._trace, by, device)
+
+    def __repr__(self) -> str:
+        return "<Plots: counter(name), samples(), distribution(name), channels(name), roofline()>"

@@ -1,0 +1,110 @@
+import json
+
+import nbformat
+import numpy as np
+import polars as pl
+import pytest
+
+from gpuprof_nb import TraceError
+from gpuprof_nb.model.build import build_trace
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.views.chart_display import VEGA_LITE
+from tests.counters.recordings import MI210, counted_trace
+from tests.counters.test_limits import h100_roofline_trace
+from tests.counters.test_sampling import READ, sampled
+from tests.traces import kernel, row, trace_of
+
+FETCHED = [524629, 488092, 487910, 2820860, 1719173, 668958, 488220, 3522902, 488152, 2949122]
+
+
+def fetches(duration):
+    return counted_trace(MI210, *(("k", duration, {"FetchSize": kib}) for kib in FETCHED))
+
+
+def drawn(chart, field="value"):
+    spec = chart.to_dict()
+    return [point[field] for point in spec["datasets"][spec["data"]["name"]]]
+
+
+def axes(chart):
+    encoding = chart.to_dict()["encoding"]
+    return encoding["x"]["axis"]["title"], encoding["y"]["axis"]["title"]
+
+
+@pytest.mark.parametrize(("duration", "x_title"), [(500_000, "Time (ms)"), (None, "Dispatch order")])
+def test_ten_dispatches_are_drawn_as_just_their_ten_values(duration, x_title):
+    chart = fetches(duration).plot.counter("FetchSize")
+    assert drawn(chart) == FETCHED
+    assert axes(chart) == (x_title, "FetchSize (KiB)")
+    assert "Synthetic data." in chart.to_dict()["title"]["subtitle"]
+
+
+def test_rates_and_running_totals_have_their_own_values_and_units():
+    plot = fetches(500_000).plot
+    assert drawn(plot.counter("FETCH_SIZE", "rate")) == pytest.approx([kib * 2000 for kib in FETCHED])
+    assert axes(plot.counter("read_bytes", "rate"))[1] == "read_bytes (byte/s)"
+    assert drawn(plot.counter("FetchSize", "cumulative"))[-1] == sum(FETCHED)
+
+
+def test_what_cannot_be_drawn_says_why():
+    plot = counted_trace(MI210, ("k", None, {"VALUBusy": 5, "FETCH_SIZE": 1})).plot
+    for draw, message in [
+        (lambda: plot.counter("VALUBusy", "cumulative"), "not a count"),
+        (lambda: plot.counter("FETCH_SIZE", "rate"), "needs durations"),
+        (lambda: plot.counter("FETCH_SIZE", x="time"), "timestamp"),
+        (lambda: plot.counter("VALUBsy"), "Did you mean VALUBusy"),
+        (lambda: plot.distribution("VALUBsy"), "Did you mean VALUBusy"),
+        (lambda: plot.channels("FETCH_SIZE"), "single channels"),
+        (plot.samples, "no samples"),
+        (plot.roofline, "preset `roofline`"),
+    ]:
+        with pytest.raises(TraceError, match=message):
+            draw()
+
+
+def test_a_running_total_is_differenced_and_a_reset_is_no_negative_step():
+    readings = enumerate([10, 15, 35, 2, 9])
+    trace = trace_of(
+        *(row("samples", counter="sent", start_ns=n, end_ns=n, value=float(v)) for n, v in readings)
+    )
+    assert drawn(trace.plot.counter("sent", difference=True)) == [5, 20, 7]
+
+
+def test_spikes_survive_downsampling():
+    ids = np.arange(100_000)
+    values = np.full(len(ids), 50.0)
+    values[[31_337, 77_777]] = 9999, 1
+    tables = {
+        "kernels": pl.DataFrame({"raw_name": "k", "start_ns": ids * 10 + 1, "duration_ns": 5}),
+        "counters": pl.DataFrame({"kernel_id": ids, "counter": "SQ_WAVES", "value": values}),
+    }
+    chart = build_trace(tables, Source("gpuprof", synthetic=True)).plot.counter("SQ_WAVES")
+    assert len(drawn(chart)) <= 4000
+    assert set(drawn(chart)) == {1, 50, 9999}
+    assert "Of 100,000 values" in json.dumps(chart.to_dict()["title"])
+
+
+def test_distribution_and_channels():
+    assert drawn(fetches(10).plot.distribution("FetchSize"), "max") == [3522902]
+    trace = counted_trace(MI210, ("k", 10, {"TCC_HIT[0]": 5, "TCC_HIT[1]": 7, "TCC_HIT_sum": 12}))
+    assert drawn(trace.plot.channels("TCC_HIT")) == [5, 7]
+    assert drawn(trace.plot.counter("TCC_HIT[1]")) == [7]
+    assert drawn(trace.plot.counter("TCC_HIT")) == [12]
+
+
+def test_samples_and_kernels_share_one_clock():
+    datasets = sampled(READ, [0, 100, 0], (kernel, 20, 40)).plot.samples().to_dict()["datasets"].values()
+    track, (bar,) = sorted(datasets, key=len, reverse=True)
+    peak = max(track, key=lambda point: point["value"])
+    assert bar["x"] < peak["x"] < bar["end"]
+    assert peak["value"] == pytest.approx(100 / 20e-9)
+
+
+def test_the_roofline_has_the_roofs_in_use_and_displays_without_scripts():
+    bundle = h100_roofline_trace().plot.roofline().properties(width=300)._repr_mimebundle_()
+    spec = json.dumps(bundle[VEGA_LITE])
+    for expected in ("matrix bf16: 989.4 TFLOP/s", "fp32: 66.9 TFLOP/s", "latency-bound"):
+        assert expected in spec
+    assert "text/html" not in bundle
+    output = nbformat.v4.new_output("display_data", bundle)
+    nbformat.validate(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=[output])]))
