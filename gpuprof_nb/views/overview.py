@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from gpuprof_nb.analysis.summary import keyed_durations
 from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import counted, format_bytes, format_ns
+from gpuprof_nb.views.line_durations import line_durations
 from gpuprof_nb.views.page import clipped
 
 TOP_KERNELS = 10
@@ -171,10 +171,9 @@ def _sum_row(label: str, groups: pl.DataFrame) -> Row:
 
 
 def _line_rows(trace: Trace) -> list[Row]:
-    tables = [table for table in WORK_TABLES if trace.height(table)]
-    if not trace.source.code or not tables:
+    if not trace.source.code or not any(map(trace.height, WORK_TABLES)):
         return []
-    times = _totals(pl.concat(keyed_durations(trace, ["line"], table) for table in tables), "line")
+    times = _totals(line_durations(trace), "line")
     if not times["line"].count():
         return []
     # Not `splitlines`: it also breaks at form feeds and Unicode separators, where Python counts no line.
