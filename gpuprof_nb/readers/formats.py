@@ -16,9 +16,15 @@ from gpuprof_nb.readers.draft import Claim
 from gpuprof_nb.readers.input.file import InputFile
 
 # In the order of asking. A module is imported when its turn comes.
-JSON_READERS = ("frameworks.proton", "frameworks.kineto")
-DATABASE_READERS = ("amd.v1_database",)
-OTHER_READERS = ("amd.compute", "amd.csv_files", "nvidia.ncu")
+JSON_READERS = (
+    "exported", "amd.v3_json", "amd.chrome", "frameworks.proton", "frameworks.onnxruntime", "frameworks.jax",
+    "frameworks.kineto",
+)  # fmt: skip
+DATABASE_READERS = ("amd.rocpd", "amd.rpd", "amd.v1_database", "nvidia.nsys_database")
+OTHER_READERS = (
+    "amd.compute", "amd.csv_files", "nvidia.nsys_csv", "nvidia.nvprof", "nvidia.reports", "nvidia.ncu",
+    "amd.v1_text", "amd.perfetto",
+)  # fmt: skip
 
 _TRACE_NAME = re.compile(
     r"(trace\.json|_trace\.csv|counter_collection\.csv|results?\.(csv|db|json)|pmc_perf\.csv"

@@ -45,7 +45,7 @@ def test_case(path, case):
         assert by_origin.get("runtime", 0) == expect["runtime_kernels"]
 
     def counted(kind):
-        return trace.totals.filter(pl.col("kind") == kind)["calls"].sum()
+        return trace.totals.filter(pl.col("kind") == kind, pl.col("name") != "[CUDA memset]")["calls"].sum()
 
     if "copies" in expect:
         copies = trace.copies.filter(pl.col("kind") != "memset").height

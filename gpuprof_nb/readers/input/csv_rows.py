@@ -88,7 +88,7 @@ class _Reader:
             if not block.endswith(b"\n") and not self._is_whole(block, previous, line):
                 return
             count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) or 1
-            frame = None if self.skip or self.quirks.ends_table else self._parse_clean(block, count, line)
+            frame = None if self.skip else self._parse_clean(block, count, line)
             yield self._typed(self._split(block, line)) if frame is None else frame
             if self.ended:
                 return

@@ -1,0 +1,161 @@
+"""The Chrome traces of rocprof v1 (results.json) and of rocprofv2's JSON plugin."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.amd import activity, dispatches, v1_database
+from gpuprof_nb.readers.draft import Claim, Draft, name_devices
+from gpuprof_nb.readers.input.csv_header import key_of
+from gpuprof_nb.readers.input.file import InputFile
+from gpuprof_nb.readers.input.json_columns import ints, names, to_int
+from gpuprof_nb.readers.input.json_stream import EventStream
+from gpuprof_nb.readers.launches import mark_graph_work
+
+_V1 = re.compile(
+    rb'"BeginNs"\s*:|"traceEvents"\s*:\s*\[\s*\{\s*\}|\A\s*,\s*\{.{0,200}"(ph|sort_index)"', re.DOTALL
+)
+_V2 = re.compile(rb'"HIPBLITKERNELS"|"cid"\s*:\s*\d+\s*\}\s*,\s*"cat"\s*:\s*"(gpu|GPU|CPU|COPY)"')
+# v1 uses `pid` for lanes: 0 markers, 1 copies, 2 HIP, 3 HSA, 6 + n GPU n, 518 + n its barriers.
+_MARKERS, _CALLS, _FIRST_GPU = 0, (2, 3), 6
+_V1_FIELDS = {"start_ns": "BeginNs", "end_ns": "EndNs", "pid": "pid", "tid": "tid", "device": "dev-id", "queue": "queue-id", "stream": "stream-id"}  # fmt: skip
+
+
+class _Event(msgspec.Struct):
+    ph: Any = None
+    cat: Any = None
+    name: Any = None
+    pid: Any = None
+    tid: Any = None
+    ts: Any = None
+    dur: Any = None
+    id: Any = None
+    args: dict[str, Any] = {}
+
+
+def recognise(file: InputFile) -> Claim | None:
+    if _V2.search(file.head):
+        return Claim(file, read_v2, "rocprofv2")
+    return Claim(file, read_v1, "rocprof", activity.v1_run(file), detail=5) if _V1.search(file.head) else None
+
+
+def _located(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame({
+        "lane": ints([event.pid for event in events]), "row": ints([event.tid for event in events]),
+        "us": ints([event.ts for event in events]), **columns,
+    })  # fmt: skip
+
+
+def read_v1(claims: Sequence[Claim]) -> Trace:
+    spans, flows, kernels = [_v1_spans([])], [_located([], id=ints([]), phase=names([]))], [pl.DataFrame()]
+    for batch in EventStream(claims[0].file, _Event):
+        timed = [event for event in batch if event.ph == "X"]
+        spans.append(_v1_spans([event for event in timed if "KernelName" not in event.args]))
+        kernels.append(_v1_dispatches([event.args for event in timed if "KernelName" in event.args]))
+        arrows = [event for event in batch if event.cat == "DataFlow"]
+        flows.append(_located(arrows, id=ints([e.id for e in arrows]), phase=names([e.ph for e in arrows])))
+    rows = pl.concat(spans).with_columns(correlation_id=pl.int_range(1, pl.len() + 1, dtype=pl.Int64))
+    draft, lane = Draft(), pl.col("lane")
+    calls = rows.filter(lane.is_in(_CALLS))
+    draft.add("api_calls", calls)
+    draft.add("ranges", rows.filter(lane == _MARKERS).with_columns(kind=pl.lit("user")))
+    operations = rows.filter((lane == 1) | (lane >= _FIRST_GPU)).rename({"name": "raw_name"})
+    operations = _with_launches(operations.drop("correlation_id"), calls, pl.concat(flows))
+    return v1_database.finish(draft, pl.concat(kernels, how="diagonal"), operations)
+
+
+def _v1_spans(events: list[_Event]) -> pl.DataFrame:
+    frame = _located(
+        events,
+        name=names([event.name for event in events]),
+        args=names([event.args.get("args") for event in events]),
+        dur=ints([event.dur for event in events]),
+        **{
+            ours: ints([to_int(event.args.get(theirs)) for event in events])
+            for ours, theirs in _V1_FIELDS.items()
+        },
+    )
+    # `ts` and `dur` are whole microseconds, so they serve only where the arguments lack the times.
+    return frame.with_columns(
+        pl.col("start_ns").fill_null(pl.col("us") * 1000),
+        pl.col("end_ns").fill_null((pl.col("us") + pl.col("dur")) * 1000),
+    )
+
+
+def _v1_dispatches(records: list[dict[str, Any]]) -> pl.DataFrame:
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    columns = {}
+    for key in keys:
+        ours, kind = dispatches.COLUMNS.get(key_of(key), ("at_ns" if key == "DispatchNs" else "", "int"))
+        if ours:
+            columns[ours] = (names if kind == "text" else ints)([record.get(key) for record in records])
+    for key, counter in dispatches.counter_names(keys).items():
+        values = names([record.get(key) for record in records]).cast(pl.String)
+        columns[dispatches.as_column(counter)] = values.cast(pl.Float64, strict=False)
+    return pl.DataFrame(columns)
+
+
+def _with_launches(operations: pl.DataFrame, calls: pl.DataFrame, flows: pl.DataFrame) -> pl.DataFrame:
+    """The JSON has no correlation ids, but an arrow leads from inside each launch to the start of its work."""
+    starts = (
+        flows.filter(pl.col("phase") == "s").drop_nulls().sort("us")
+        .join_asof(calls.select("lane", "row", "us", "correlation_id").drop_nulls().sort("us"), on="us", by=["lane", "row"], check_sortedness=False)
+        .select("id", "correlation_id")
+    )  # fmt: skip
+    ends = flows.filter(pl.col("phase") == "t").join(starts, on="id").select("lane", "us", "correlation_id")
+    return operations.join(
+        ends.unique(["lane", "us"], keep="none"), on=["lane", "us"], how="left", maintain_order="left"
+    )
+
+
+def read_v2(claims: Sequence[Claim]) -> Trace:
+    file, draft = claims[0].file, Draft()
+    parts = []
+    for batch in EventStream(file, _Event):
+        events = [event for event in batch if event.ph == "X"]
+        parts.append(_located(
+            events, name=names([e.name for e in events]), category=names([e.cat for e in events]),
+            dur=ints([e.dur for e in events]), correlation_id=ints([e.args.get("cid") for e in events]),
+        ))  # fmt: skip
+    if not parts:
+        raise file.error("the trace holds no events.")
+    category, name, row = pl.col("category"), pl.col("name").cast(pl.String), pl.col("row")
+    rows = pl.concat(parts).with_columns(
+        start_ns=pl.col("us") * 1000,
+        end_ns=(pl.col("us") + pl.col("dur")) * 1000,
+        tid=row,
+        raw_name="name",
+        device=pl.when(category.is_in(["gpu", "GPU"]))
+        .then(row - 1)
+        .when(category == "HIPBLITKERNELS")
+        .then(row),
+    )
+    host = rows.filter(category == "CPU").drop("raw_name")
+    domain = pl.when(name.str.contains("^_*(hip[A-Z]|hsa_)")).then(pl.lit("API")).otherwise(pl.lit("ROCTX"))
+    activity.add_calls(draft, host.with_columns(domain=domain))
+    # With both kinds of tracing on, "GPU" lists the kernels of "gpu" again.
+    intercepted = bool((rows["category"] == "gpu").any())
+    operation = (
+        pl.when(category.is_in(["gpu", "GPU"])).then(pl.lit("KernelExecution"))
+        .when(name.str.contains(activity.COPY) | (name == "Task")).then(name)
+        .when(category == "COPY").then(pl.lit("async-copy")).otherwise(pl.lit("Marker"))
+    )  # fmt: skip
+    work = rows.filter(category.is_in(["gpu" if intercepted else "GPU", "COPY", "HIPBLITKERNELS"]))
+    activity.add_operations(draft, work.with_columns(operation=operation))
+    mark_graph_work(draft)
+    name_devices(draft, vendor="amd")
+    draft.note(
+        "coarse_times",
+        "rocprofv2's JSON keeps whole microseconds, and at least 1 for each event.",
+        warning=False,
+    )
+    pid = re.search(r"(\d{1,9})_output\.json$", file.name)
+    source = Source("rocprof-v2", "rocprofv2", None, "interception" if intercepted else "runtime", "boot")
+    return draft.finish(source, pid=int(pid[1]) if pid else None)

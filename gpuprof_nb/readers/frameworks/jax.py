@@ -1,0 +1,147 @@
+"""The Chrome trace that JAX and XLA write beside their .xplane.pb."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.copy_kinds import copy_kind, is_pageable
+from gpuprof_nb.readers.draft import UNKNOWN_GRAPH, Claim, Draft, name_devices
+from gpuprof_nb.readers.input.file import InputFile
+from gpuprof_nb.readers.input.json_columns import ABSENT, ints, names, nanoseconds, to_int, triple
+from gpuprof_nb.readers.input.json_stream import EventStream
+
+_SIGN = re.compile(rb'"name"\s*:\s*"[^"]{0,200}/(device:GPU:\d|host:CPU)')
+_EXPORT_LIMIT = 1_000_000  # the converter keeps only this many events, and does not say so
+
+
+class _Args(msgspec.Struct, gc=False):
+    name: Any = None
+    correlation_id: Any = None
+    hlo_op: Any = None
+    kernel_details: Any = None
+    memcpy_details: Any = None
+    memset_details: Any = None
+    cuda_graph_id: Any = None
+
+
+class _Event(msgspec.Struct, gc=False):
+    ph: str | None = None
+    name: Any = None
+    pid: Any = None
+    tid: Any = None
+    ts: msgspec.Raw = ABSENT
+    dur: msgspec.Raw = ABSENT
+    args: _Args = msgspec.field(default_factory=_Args)
+
+
+def recognise(file: InputFile) -> Claim | None:
+    if not _SIGN.search(file.head):
+        return None
+    return Claim(file, read, "jax")
+
+
+def read(claims: Sequence[Claim]) -> Trace:
+    devices, streams, parts = {}, [], [_frame([])]
+    for batch in EventStream(claims[0].file, _Event):
+        for event in (event for event in batch if event.ph == "M"):
+            label = str(event.args.name)
+            if event.name == "process_name" and (gpu := re.search(r"/device:GPU:(\d{1,9})", label)):
+                devices[to_int(event.pid)] = int(gpu[1])
+            elif event.name == "thread_name" and (stream := re.match(r"Stream #(\d{1,18})", label)):
+                streams.append((to_int(event.pid), to_int(event.tid), int(stream[1])))
+        parts.append(_frame([event for event in batch if event.ph == "X"]))
+    rows, draft = pl.concat(parts), Draft()
+    rows = rows.with_columns(
+        device=pl.col("pid").replace_strict(devices, default=None, return_dtype=pl.Int64)
+    )
+    host = rows.filter(pl.col("device").is_null())
+    # A launch is named after its kernel. A GPU's lines other than its streams repeat the same time.
+    draft.add("api_calls", host.drop_nulls("correlation_id").drop("raw_name"))
+    spans = host.filter(pl.col("correlation_id").is_null())
+    draft.add("ranges", spans.with_columns(kind=pl.lit("host")))
+    lanes = pl.DataFrame(streams, schema=dict.fromkeys(("pid", "tid", "stream"), pl.Int64), orient="row")
+    work = rows.drop_nulls("device").join(
+        lanes.unique(["pid", "tid"]), on=["pid", "tid"], maintain_order="left"
+    )
+    _add_work(draft, _with_scopes(draft, work.drop("name", "pid"), first_id=spans.height))
+    name_devices(draft)
+    if rows.height >= _EXPORT_LIMIT:
+        draft.note(
+            "truncated", "JAX writes at most a million events to this file, so later ones may be missing."
+        )
+    # `pid` here numbers the viewer's rows, not processes.
+    for table in list(draft.frames):
+        draft.put(table, draft.get(table).drop("pid", strict=False))
+    return draft.finish(Source("jax", tool="jax.profiler", method="runtime", clock="relative"))
+
+
+def _frame(events: list[_Event]) -> pl.DataFrame:
+    args, label = [event.args for event in events], names([event.name for event in events])
+    return pl.DataFrame({
+        "name": label, "raw_name": label, "pid": ints([e.pid for e in events]), "tid": ints([e.tid for e in events]),
+        "start_ns": nanoseconds([e.ts for e in events]), "duration_ns": nanoseconds([e.dur for e in events]),
+        "correlation_id": ints([a.correlation_id for a in args]), "graph": ints([a.cuda_graph_id for a in args]),
+        "scope": names([a.name for a in args]), "op": names([a.hlo_op for a in args]),
+        "details": names([a.kernel_details or a.memcpy_details or a.memset_details for a in args]),
+    })  # fmt: skip
+
+
+def _with_scopes(draft: Draft, work: pl.DataFrame, first_id: int) -> pl.DataFrame:
+    """A kernel names its place as jit(step)/layer/dot_general: scopes, then the op. They become untimed ranges."""
+    work = work.with_columns(path=pl.coalesce("scope", "op").cast(pl.String))
+    ids: dict[tuple[str, ...], int] = {}
+    leaves, rows = {}, []
+    for text in work["path"].unique(maintain_order=True).drop_nulls():
+        path = tuple(text.rstrip(":/").split("/"))
+        for depth in range(1, len(path) + 1):
+            kind = "op" if depth == len(path) else "user"
+            if (key := (*path[:depth], kind)) not in ids:
+                ids[key] = first_id + len(ids)
+                rows.append(
+                    {
+                        "name": path[depth - 1],
+                        "kind": kind,
+                        "parent_id": ids.get((*path[: depth - 1], "user")),
+                    }
+                )
+        leaves[text] = ids[*path, "op"]
+    draft.add_rows("ranges", rows)
+    return work.with_columns(
+        range_id=pl.col("path").replace_strict(leaves, default=None, return_dtype=pl.Int64)
+    )
+
+
+def _add_work(draft: Draft, work: pl.DataFrame) -> None:
+    details = pl.col("details").cast(pl.String)
+
+    def number(key: str) -> pl.Expr:
+        return details.str.extract(rf"\b{key}:(\d+)").cast(pl.Int64, strict=False)
+
+    is_copy = pl.col("raw_name").cast(pl.String).str.contains(r"^Mem(cpy|set)\w*( \d+)?$").fill_null(False)
+    work = work.with_columns(
+        graph_id=pl.when(pl.col("graph") > 0)
+        .then("graph")
+        .when(pl.col("op").cast(pl.String).str.starts_with("command_buffer"))
+        .then(UNKNOWN_GRAPH)
+    )
+    size = pl.coalesce(number("size"), number("num_bytes"))
+    draft.add(
+        "copies",
+        work.filter(is_copy).with_columns(copy_kind(pl.col("raw_name")), is_pageable(details), bytes=size),
+    )
+    draft.add(
+        "kernels",
+        work.filter(~is_copy).with_columns(
+            *triple(details.str.extract(r"grid:(\S+)"), "grid"),
+            *triple(details.str.extract(r"block:(\S+)"), "block"),
+            registers=number("regs"),
+            shared_bytes=number("static_shared") + number("dynamic_shared"),
+        ),
+    )

@@ -1,0 +1,118 @@
+"""ONNX Runtime's profile: a bare list of session, node and, in some builds, GPU events."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.copy_kinds import copy_kind
+from gpuprof_nb.readers.draft import Claim, Draft, name_devices
+from gpuprof_nb.readers.input.file import InputFile
+from gpuprof_nb.readers.input.json_columns import ABSENT, ints, names, nanoseconds
+from gpuprof_nb.readers.input.json_stream import EventStream
+
+_SIGN = re.compile(rb'"cat"\s*:\s*"(Session|Node)"')
+_NODE_SUFFIX = "_kernel_time"
+_COPY = r"^(Memcpy|Memset|hipMem(cpy|set))\w*$"
+_SIZES = [f"{size}_{axis}" for size in ("grid", "block") for axis in "xyz"]
+
+
+class _Event(msgspec.Struct):
+    cat: str | None = None
+    name: str = ""
+    pid: Any = None
+    tid: Any = None
+    ts: msgspec.Raw = ABSENT
+    dur: msgspec.Raw = ABSENT
+    args: dict[str, Any] = {}
+
+
+def recognise(file: InputFile) -> Claim | None:
+    return Claim(file, read, "onnxruntime") if _SIGN.search(file.head) else None
+
+
+def _timed(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
+    times = {
+        "start_ns": nanoseconds([e.ts for e in events]),
+        "duration_ns": nanoseconds([e.dur for e in events]),
+    }
+    return pl.DataFrame({**times, **columns})
+
+
+def _inputs(event: _Event) -> tuple[str | None, str | None]:
+    """Shapes and types, from [{"float": [1, 128]}, ...]."""
+    listed = event.args.get("input_type_shape")
+    if not isinstance(listed, list):
+        return None, None
+    pairs = [pair for one in listed if isinstance(one, dict) for pair in one.items()]
+    shapes, dtypes = (
+        msgspec.json.format(msgspec.json.encode([pair[i] for pair in pairs]), indent=0) for i in (1, 0)
+    )
+    return shapes.decode(), dtypes.decode()
+
+
+def read(claims: Sequence[Claim]) -> Trace:
+    draft, providers = Draft(), set()
+    count, latest = 0, dict[str | None, int]()  # a node's name, or None for any -> its latest range
+    for batch in EventStream(claims[0].file, _Event):
+        spans, work, parents = [], [], []
+        for event in batch:
+            if event.cat == "Kernel":  # GPU events follow their node
+                parent = str(event.args.get("parent_name", ""))
+                work.append(event)
+                parents.append(
+                    latest.get(parent, latest.get(None)) if event.args.get("op_name") or parent else None
+                )
+            elif event.cat == "Session" or (event.cat == "Node" and event.name.endswith(_NODE_SUFFIX)):
+                if event.cat == "Node":
+                    latest[None] = latest[event.name] = count
+                    providers.add(str(event.args.get("provider")))
+                spans.append(event)
+                count += 1
+        _add_ranges(draft, spans)
+        _add_work(draft, work, parents)
+    is_amd = any(word in provider.upper() for provider in providers for word in ("ROCM", "MIGRAPHX"))
+    name_devices(draft, vendor="amd" if is_amd else "nvidia")
+    if "kernels" not in draft.frames:
+        message = (
+            "The profile has no GPU events, and the nodes' times are host times. Kernels need a build of "
+            "ONNX Runtime with --enable_cuda_profiling or --enable_rocm_profiling."
+        )
+        draft.note("no_gpu_events", message, warning=False)
+    else:
+        draft.note(
+            "coarse_times",
+            "ONNX Runtime keeps whole microseconds, and does not name the device.",
+            warning=False,
+        )
+    return draft.finish(Source("onnxruntime", tool="onnxruntime", method="runtime", clock="relative"))
+
+
+def _add_ranges(draft: Draft, events: list[_Event]) -> None:
+    """An op is named by its type, so that summaries group like nodes. `file` has the node's own name."""
+    nodes = [e.name.removesuffix(_NODE_SUFFIX) if e.cat == "Node" else None for e in events]
+    inputs = [_inputs(event) for event in events]
+    draft.add("ranges", _timed(
+        events,
+        name=names([(e.args.get("op_name") or node) if node else e.name for e, node in zip(events, nodes, strict=True)]),
+        kind=names(["op" if node else "user" for node in nodes]), file=names(nodes),
+        pid=ints([e.pid for e in events]), tid=ints([e.tid for e in events]),
+        shapes=names([shapes for shapes, _ in inputs]), dtypes=names([dtypes for _, dtypes in inputs]),
+    ))  # fmt: skip
+
+
+def _add_work(draft: Draft, events: list[_Event], parents: list[int | None]) -> None:
+    rows = _timed(
+        events, raw_name=names([e.name for e in events]), range_id=ints(parents),
+        **{key: ints([e.args.get(key) for e in events]) for key in ("stream", *_SIZES)},
+        bytes=ints([e.args.get("size") for e in events]),
+    ).with_columns(device=0)  # fmt: skip
+    is_copy = pl.col("raw_name").cast(pl.String).str.contains(_COPY)
+    draft.add("copies", rows.filter(is_copy).with_columns(copy_kind(pl.col("raw_name"))))
+    draft.add("kernels", rows.filter(~is_copy))

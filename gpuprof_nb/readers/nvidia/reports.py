@@ -1,0 +1,68 @@
+""".nsys-rep and .ncu-rep, which only NVIDIA's own exporters can read."""
+
+from __future__ import annotations
+
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.draft import Claim
+from gpuprof_nb.readers.input.file import InputFile
+from gpuprof_nb.readers.nvidia import ncu, nsys_csv, nsys_database
+
+_NSYS_MAGIC, _NCU_MAGIC = b"NVIDIA Tegra Profiler Report", b"NVR\0"
+_OUTPUT = "OUTPUT"
+
+
+def recognise(file: InputFile) -> Claim | None:
+    if file.head.startswith(_NSYS_MAGIC) or file.name.endswith((".nsys-rep", ".qdrep")):
+        return Claim(file, _read_nsys, "nsys", nsys_csv.run_of(file), detail=-1)
+    if file.head.startswith(_NCU_MAGIC) or file.name.endswith((".ncu-rep", ".nsight-cuprof-report")):
+        return Claim(file, _read_ncu, "ncu", file.name.partition(".")[0], detail=-1)
+    return None
+
+
+def _read_nsys(claims: Sequence[Claim]) -> Trace:
+    return _exported(
+        claims[0].file, ".nsys-rep", ".sqlite", ["nsys", "export", "--type", "sqlite", "--output", _OUTPUT]
+    )
+
+
+def _read_ncu(claims: Sequence[Claim]) -> Trace:
+    options = ["--csv", "--page", "raw", "--print-units", "base", "--log-file", _OUTPUT, "--import"]
+    return _exported(claims[0].file, ".ncu-rep", ".csv", ["ncu", *options])
+
+
+def _exported(file: InputFile, suffix: str, output_suffix: str, command: list[str]) -> Trace:
+    def words(report: object, output: object) -> list[str]:
+        return [*(str(output) if word == _OUTPUT else word for word in command), str(report)]
+
+    by_hand = shlex.join(words(file.label, Path(file.label).with_suffix(output_suffix)))
+    if not (program := shutil.which(command[0])):
+        raise file.error(
+            f"only NVIDIA's `{command[0]}` reads this format, and it is not on the PATH. "
+            f"Run this where it is installed, and load the result:\n  {by_hand}"
+        )
+    with tempfile.TemporaryDirectory(prefix="gpuprof-") as scratch:
+        report, output = file.path.absolute(), Path(scratch) / f"export{output_suffix}"
+        if file.is_packed or not report.name.endswith((suffix, ".qdrep")):  # the exporters go by the name
+            report = Path(scratch) / f"report{suffix}"
+            with report.open("wb") as copy:
+                copy.writelines(file.blocks(4 << 20))
+        done = subprocess.run(
+            [program, *words(report, output)[1:]], capture_output=True, stdin=subprocess.DEVNULL
+        )
+        if not done.returncode and not output.is_file() and done.stdout:
+            output.write_bytes(done.stdout)
+        export = InputFile(output, file.label, file.notes)
+        reader = nsys_database if command[0] == "nsys" else ncu
+        if done.returncode or not output.is_file() or not (claim := reader.recognise(export)):
+            said = (done.stderr or done.stdout).decode(errors="replace").strip()[-300:]
+            raise file.error(
+                f"`{by_hand}` failed with status {done.returncode}: {said or 'it wrote nothing'}"
+            )
+        return claim.read([claim])
