@@ -46,7 +46,7 @@ class Program:
         rng, machine, calls = self.rng, self.machine, len(self.kernel)
         speed = np.exp(rng.normal(0, machine.shared) + rng.normal(0, machine.own, machine.kernels))
         speed[0] *= slowdown
-        # Student's t with 3 degrees of freedom, and 1 call in 50 held up by a Pareto factor of infinite variance.
+        # Student's t with 3 degrees of freedom; and 1 call in 50 stalls, by a factor of infinite variance.
         jitter = np.exp(0.02 * rng.standard_t(3, calls).clip(-50, 50))
         stalls = np.where(rng.random(calls) < 0.02, 1 + rng.pareto(1.5, calls), 1)
         durations = ((self.typical_ns * speed)[self.kernel] * jitter * stalls).astype(np.int64)

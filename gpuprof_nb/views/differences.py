@@ -13,6 +13,7 @@ from gpuprof_nb.analysis.compare import Comparison
 from gpuprof_nb.analysis.compare.wording import interval, percent, signed_ns
 from gpuprof_nb.analysis.reconcile import Reconciliation
 from gpuprof_nb.analysis.reconcile.inputs import describe
+from gpuprof_nb.analysis.reconcile.wording import instance_name
 from gpuprof_nb.model.names import short_name
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import UNKNOWN, counted, format_ns
@@ -100,13 +101,12 @@ def _labels(names: Sequence[str]) -> dict[str, str]:
     """Short names, except where two kernels would share one."""
     short = {name: short_name(name) for name in names}
     uses = Counter(short.values())
-    seen: Counter[str] = Counter()
+    short = {name: label if uses[label] == 1 else instance_name(name) for name, label in short.items()}
+    uses, seen = Counter(short.values()), Counter[str]()
     for name, label in short.items():
         if uses[label] > 1:
             seen[label] += 1
-            arguments = name.partition(label)[2].partition(">(")[0]
-            plain = arguments.startswith("<") and len(arguments) <= 24
-            short[name] = f"{label}{arguments.rstrip('>')}>" if plain else f"{label} #{seen[label]}"
+            short[name] = f"{label} #{seen[label]}"
     return short
 
 

@@ -169,7 +169,7 @@ def measure(runs: Runs, by: str) -> Measurements:
     steady = exact if any(map(totals_only, runs.traces)) else level("steady")
     # Long calls that take a large part of every run are the kernel's work, and no disturbance.
     long = exact.values - steady.values > 0.2
-    keep = np.logical_or(*(side.all(axis=1, keepdims=True) for side in np.hsplit(long, [runs.split])))
+    keep = np.any([side.all(axis=1, keepdims=True) for side in np.hsplit(long, [runs.split])], axis=0)
     steady = Level(
         np.where(keep, exact.values, steady.values), np.where(keep, exact.sampling, steady.sampling)
     )

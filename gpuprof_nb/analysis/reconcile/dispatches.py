@@ -78,6 +78,18 @@ class Dispatches:
         return self.groups("rank", "pid", "device", "stream" if self.has("stream") else "queue")
 
     @cached_property
+    def skipped_ids(self) -> Ints:
+        """For each row, how many ids of its process up to its own have no record, if ids are dense."""
+        ids, skipped = self["dispatch_id"], np.zeros(self.count, np.int64)
+        if self.count < 2 or ids.min() < 0:
+            return skipped
+        order = np.lexsort((ids, self.process))
+        steps = np.where(np.diff(self.process[order]) == 0, np.diff(ids[order]), 1)
+        if np.mean(steps == 1) >= 0.5:  # some tools number API calls too, and then holes are the rule
+            skipped[order[1:]] = np.cumsum((steps - 1).clip(0))
+        return skipped
+
+    @cached_property
     def runtime(self) -> Flags:
         return (self.frame["origin"] == "runtime").fill_null(False).to_numpy()
 

@@ -37,8 +37,7 @@ def _in_holes(view: OneSided, rows: Ints, anchors: Ints, ids: Ints) -> Flags:
             absent = ids[np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)] != wanted
             inside: Flags = absent & (wanted > ids[0]) & (wanted < ids[-1])
             return inside
-    # Some tools number API calls too, and then holes are the rule.
-    if len(ids) < 2 or np.mean(np.diff(ids) == 1) < 0.5:
+    if not view.other.skipped_ids.any():
         return np.zeros(len(rows), bool)
     if np.ptp(ids) + 1 - len(ids) == len(rows):
         return np.ones(len(rows), bool)

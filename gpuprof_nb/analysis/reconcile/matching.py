@@ -21,7 +21,7 @@ from gpuprof_nb.analysis.reconcile.dispatches import (
 )
 from gpuprof_nb.analysis.reconcile.identity import identify
 from gpuprof_nb.analysis.reconcile.lanes import Rows, pair_lanes, pair_processes
-from gpuprof_nb.analysis.reconcile.sequence import align
+from gpuprof_nb.analysis.reconcile.sequence import align, slide_to_holes
 
 # What a pair rests on, and how sure that is, from the strongest to the weakest.
 BASES = {
@@ -70,16 +70,35 @@ class _Matcher:
     def run(self) -> Pairing:
         guess = clocks.guess_clock(self.a, self.b, self.kernels)
         clock = guess and self._by_time(guess)
-        if not clock:
-            self._by_order()
-            by_order = self.partners, self.basis.copy()
-            clock = clocks.common_clock(self.a, self.b, *self._pairs())
-            refined = clock and self._by_time(clock)
-            if not refined:
-                self.partners, self.basis = by_order
-            clock = refined or clock
+        if not clock or self._doubtful() > 0.02 * min(self.a.count, self.b.count):
+            clock = self._by_order_or_time(clock)
         vague = np.isin(self.kernels[0], list(self.ambiguous)) & (self.basis == ORDER)
         return Pairing(self.partners[0], np.where(vague, SHORT_NAME, self.basis), clock)
+
+    def _by_order_or_time(self, clock: Clock | None) -> Clock | None:
+        """Time wins where there is a common clock, unless order finds more dispatches of equal duration."""
+        by_time = self.partners, self.basis.copy()
+        self._by_order()
+        by_order, order_gaps = (self.partners, self.basis.copy()), self._duration_gaps()
+        if clock:
+            self.partners, self.basis = by_time
+        else:
+            rough = clocks.common_clock(self.a, self.b, *self._pairs())
+            clock = rough and self._by_time(rough)
+            if not clock:
+                self.partners, self.basis = by_order
+                return rough
+        slack = self._duration_slack()
+        if (order_gaps <= slack).sum() > (self._duration_gaps() <= slack).sum() + 0.001 * len(order_gaps):
+            self.partners, self.basis = by_order
+        return clock
+
+    def _doubtful(self) -> int:
+        """How many pairs the names would allow that time did not make."""
+        left = (
+            kernels[partner == NONE] for kernels, partner in zip(self.kernels, self.partners, strict=True)
+        )
+        return int(np.minimum(*counts(*left)).sum() + (self.basis[self._pairs()[0]] != TIME).sum())
 
     def _with_geometry(self) -> Rows:
         """Kernel and launch size together, except for kernels whose sizes the two runs chose differently."""
@@ -133,9 +152,10 @@ class _Matcher:
         both = (own[(at >= first) & (at <= last)] for own, at in zip(self.kernels, times, strict=True))
         if len(self._pairs()[0]) < 0.6 * np.minimum(*counts(*both)).sum():
             return None
+        slack = self._duration_slack()
         for _, lanes in self.processes:
             for rows in lanes.rows:
-                self._fill_gaps(rows, one_run=clock)
+                self._fill_gaps(rows, slack)
         self._rescue_mistimed(clock)
         return clock
 
@@ -157,20 +177,33 @@ class _Matcher:
         self._join(rows_a[good], rows_b[forth[good]], TIME)
 
     def _rescue_mistimed(self, clock: Clock) -> None:
-        """In one run, a dispatch whose start one tool got wrong still has one unusual duration in both."""
+        """In one run, a dispatch whose start one tool got wrong still has one duration in both."""
+        a, b = self.a, self.b
+        # With coarse times, dispatches that each trace lost have equal durations by chance.
+        if len(np.unique(a["duration_ns"][:4096])) < min(a.count, 4096) / 4:
+            return
+        nearby = 100 * np.ptp(a["start_ns"][a.timed]) / a.count
         for process, _ in self.processes:
-            rows_a, rows_b = self._free(process)
-            rows_a, rows_b = rows_a[self.a.timed[rows_a]], rows_b[self.b.timed[rows_b]]
-            if not len(rows_a) or not len(rows_b):
+            x, y = self._free(process)
+            x, y = x[a.timed[x]], y[b.timed[y]]
+            if not len(x) or not len(y):
                 continue
-            keys = shared_keys(self.kernels, (self.a["duration_ns"], self.b["duration_ns"]))
-            in_a, in_b = counts(*keys)
-            rows_a = rows_a[((in_a == 1) & (in_b == 1))[keys[0][rows_a]]]
-            x, y = pair_by_occurrence(keys[0][rows_a], keys[1][rows_b])
-            x, y = rows_a[x], rows_b[y]
-            apart = np.abs(clock.to_first(self.b["start_ns"][y]) - self.a["start_ns"][x])
-            close = apart <= 20 * np.ptp(self.a["start_ns"][self.a.timed]) / self.a.count
+            keys = shared_keys(
+                (self.kernels[0][x], self.kernels[1][y]), (a["duration_ns"][x], b["duration_ns"][y])
+            )
+            in_x, in_y = pair_by_occurrence(*keys)
+            x, y = x[in_x], y[in_y]
+            close = np.abs(clock.to_first(b["start_ns"][y]) - a["start_ns"][x]) <= nearby
             self._join(x[close], y[close], COUNT)
+
+    def _duration_gaps(self) -> Ints:
+        x, y = self._pairs()
+        gaps: Ints = np.abs(self.a["duration_ns"][x] - self.b["duration_ns"][y])
+        return gaps
+
+    def _duration_slack(self) -> float:
+        """How far two tools' durations of one dispatch lie apart."""
+        return 2 + 2 * float(np.quantile(self._duration_gaps()[:20_000], 0.9))
 
     def _by_order(self) -> None:
         self._clear()
@@ -218,7 +251,13 @@ class _Matcher:
         in_a, in_b = counts(tokens_a, tokens_b)
         keep_a, keep_b = in_b[tokens_a] > 0, in_a[tokens_b] > 0
         x, y, pinned = align(tokens_a[keep_a], tokens_b[keep_b])
-        self._join(rows[0][keep_a][x], rows[1][keep_b][y], np.where(pinned, ORDER, REPETITION))
+        kept = rows[0][keep_a], rows[1][keep_b]
+        holes_a, holes_b = self.a.skipped_ids[kept[0][x]], self.b.skipped_ids[kept[1][y]]
+        if holes_b.any():
+            x = slide_to_holes(tokens_a[keep_a], x, np.diff(holes_b, prepend=holes_b[0]))
+        if holes_a.any():
+            y = slide_to_holes(tokens_b[keep_b], y, np.diff(holes_a, prepend=holes_a[0]))
+        self._join(kept[0][x], kept[1][y], np.where(pinned, ORDER, REPETITION))
 
     def _gaps(self, rows: Rows) -> tuple[Rows, Rows] | None:
         """The free rows of a lane on each side, and how many pairs come before each of them."""
@@ -228,8 +267,11 @@ class _Matcher:
         before = np.cumsum(~free[0], dtype=np.int64)[free[0]], np.cumsum(~free[1], dtype=np.int64)[free[1]]
         return (rows[0][free[0]], rows[1][free[1]]), before
 
-    def _fill_gaps(self, rows: Rows, one_run: Clock | None = None) -> None:
-        """The same kernel between the same neighbours is the same dispatch, whatever its size."""
+    def _fill_gaps(self, rows: Rows, slack: float | None = None) -> None:
+        """The same kernel between the same neighbours is the same dispatch, whatever its size.
+
+        In recordings of one run, the two durations must also agree to within `slack`.
+        """
         free = self._free(rows)
         if not len(free[0]) or not len(free[1]):
             return
@@ -243,9 +285,8 @@ class _Matcher:
         x, y = pair_by_occurrence(*keys)
         basis = np.where(np.equal(*counts(*keys))[keys[0][x]], ORDER, REPETITION)
         x, y = free[0][x], free[1][y]
-        if one_run:
+        if slack is not None:
             length = self.a["duration_ns"][x]
-            slack = min(one_run.tolerance_ns, 1000) + abs(one_run.drift) * length
             same = (np.abs(self.b["duration_ns"][y] - length) <= slack) | ~self.a.timed[x] | ~self.b.timed[y]
             x, y, basis = x[same], y[same], basis[same]
         self._join(x, y, basis)

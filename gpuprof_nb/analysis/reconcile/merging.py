@@ -10,7 +10,6 @@ import polars as pl
 
 from gpuprof_nb.analysis.reconcile.dispatches import Dispatches
 from gpuprof_nb.analysis.reconcile.inputs import describe
-from gpuprof_nb.analysis.reconcile.matching import ORDER
 from gpuprof_nb.analysis.reconcile.table import MatchTable
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.health import Note
@@ -71,7 +70,7 @@ def merge(table: MatchTable, base: int, same_work: Sequence[bool]) -> Trace:
         landed = landed.with_columns(kernel_id="target").drop("target")
         new = landed.join(counters, on=_ONE_VALUE, how="anti", nulls_equal=True, maintain_order="left")
         counters = pl.concat([counters, new])
-        unsure = table.basis[table.shared(base, index)] > ORDER
+        unsure = table.unsure(base, index)
         counted_ids = offered["kernel_id"].unique().to_numpy()
         has = np.isin(ids["kernel_id"].to_numpy(), counted_ids)
         tally = {

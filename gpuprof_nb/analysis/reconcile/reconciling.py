@@ -14,7 +14,7 @@ from gpuprof_nb.analysis.reconcile.bridge import Agreement, Tally, bridge
 from gpuprof_nb.analysis.reconcile.causes import explain
 from gpuprof_nb.analysis.reconcile.dispatches import NONE, UNNAMED, Dispatches
 from gpuprof_nb.analysis.reconcile.inputs import TraceLike, as_trace, totals_only
-from gpuprof_nb.analysis.reconcile.matching import ORDER, kernel_numbers
+from gpuprof_nb.analysis.reconcile.matching import kernel_numbers
 from gpuprof_nb.analysis.reconcile.one_sided import OneSided
 from gpuprof_nb.analysis.reconcile.result import Reconciliation
 from gpuprof_nb.analysis.reconcile.table import MatchTable
@@ -170,7 +170,7 @@ class _Reconciler:
             reconfigured_ns=int(longer[timed & ~alike].sum()),
             alike_ns=(int(first[alike].sum()), int(second[alike].sum())) if alike.any() else None,
             one_timed_ns=int(longer[~timed].sum()),
-            unsure=int((self.table.basis[self.table.shared(0, other)] > ORDER).sum()),
+            unsure=int(self.table.unsure(0, other).sum()),
             same_work=same_work,
         )
 

@@ -32,6 +32,29 @@ def align(a: Ints, b: Ints) -> tuple[Ints, Ints, Flags]:
     return rows_a, rows_b, ~loose
 
 
+def slide_to_holes(items: Ints, rows: Ints, holes: Ints) -> Ints:
+    """Move gaps back to where the other side is known to have lost something, as far as that changes no item.
+
+    `rows` are the paired positions of `items`, and `holes` says how many records the other side lacks just
+    before each pair. Alignment alone puts a lost round of a loop at the loop's end.
+    """
+    rows = np.append(rows, len(items))
+    gaps = np.diff(rows, prepend=-1) - 1
+    spare = np.append(holes, 0) - gaps
+    places = np.flatnonzero(spare > 0)
+    ends = np.flatnonzero(gaps > 0)
+    for previous, end in zip(np.append(0, ends), ends, strict=False):
+        left, first = int(gaps[end]), np.searchsorted(places, previous)
+        for place in places[first : np.searchsorted(places, end)] if spare[end] < 0 else ():
+            moved = rows[place:end]
+            for step in range(min(left, spare[place], _MOST_EDITS), 0, -1):
+                if all(np.array_equal(items[part], items[part + step]) for part in (moved[:_AGREED], moved)):
+                    moved += step
+                    left -= step
+                    break
+    return rows[:-1]
+
+
 def _paired(runs: list[Run]) -> int:
     return sum(run[2] for run in runs)
 

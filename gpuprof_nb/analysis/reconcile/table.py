@@ -10,8 +10,8 @@ import polars as pl
 
 from gpuprof_nb.analysis.reconcile import configuration
 from gpuprof_nb.analysis.reconcile.clocks import Clock
-from gpuprof_nb.analysis.reconcile.dispatches import NONE, Dispatches, Ints
-from gpuprof_nb.analysis.reconcile.matching import BASES, match
+from gpuprof_nb.analysis.reconcile.dispatches import NONE, Dispatches, Flags, Ints
+from gpuprof_nb.analysis.reconcile.matching import BASES, ORDER, Pairing, match
 
 CONFIDENCE = pl.Enum(["low", "medium", "high"])
 
@@ -23,7 +23,7 @@ class MatchTable:
         self.sides = sides
         self.rows = [np.arange(sides[0].count)]
         self.basis = np.full(sides[0].count, NONE)
-        self.clocks: dict[tuple[int, int], Clock | None] = {}
+        self._pairings: dict[tuple[int, int], Pairing] = {}
         for later in range(1, len(sides)):
             self._add(later)
         self._configs: dict[tuple[int, int], Ints] = {}
@@ -36,7 +36,7 @@ class MatchTable:
             if earlier and not len(lines) and not free.any():
                 continue
             pairing = match(self.sides[earlier], side)
-            self.clocks[earlier, later] = pairing.clock
+            self._pairings[earlier, later] = pairing
             partner = pairing.partner[self.rows[earlier][lines]]
             usable = partner != NONE
             usable[usable] = free[partner[usable]]
@@ -50,10 +50,18 @@ class MatchTable:
         self.basis = np.append(self.basis, np.full(len(new), NONE))
 
     def clock(self, first: int, second: int) -> Clock | None:
-        if first < second:
-            return self.clocks.get((first, second))
-        reverse = self.clocks.get((second, first))
-        return reverse and reverse.inverse()
+        pairing = self._pairings.get((min(first, second), max(first, second)))
+        clock = pairing.clock if pairing else None
+        return clock.inverse() if clock and first > second else clock
+
+    def unsure(self, first: int, second: int) -> Flags:
+        """For each of the `shared` lines, whether these two traces leave room for another pairing."""
+        key = min(first, second), max(first, second)
+        basis = self.basis[self.shared(*key)]
+        if pairing := self._pairings.get(key):
+            rows, partners = self.pairs(*key)
+            basis = np.where(pairing.partner[rows] == partners, pairing.basis[rows], basis)
+        return basis > ORDER
 
     def shared(self, first: int, second: int) -> Ints:
         """The lines that both traces have."""

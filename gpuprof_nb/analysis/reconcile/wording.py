@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 import polars as pl
@@ -79,9 +80,16 @@ def _reasons(gaps: pl.DataFrame) -> Iterator[str]:
         yield f"The table has the causes of the other {rest:,}."
 
 
+def instance_name(name: str) -> str:
+    """The short name, with the template arguments if these are brief."""
+    label = short_name(name)
+    arguments = re.match(r"<[^<>]{1,24}>", name.partition(label)[2])
+    return label + arguments[0] if arguments else label
+
+
 def listed(names: Sequence[str]) -> str:
     """Up to two kernels by their short names."""
-    shown = list(dict.fromkeys(short_name(name)[:48] for name in names))
+    shown = list(dict.fromkeys(instance_name(name)[:48] for name in names))
     return " and ".join(shown) if len(shown) <= 2 else f"{shown[0]} and {len(names) - 1:,} other kernels"
 
 

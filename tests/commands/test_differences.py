@@ -1,0 +1,78 @@
+import json
+
+import pytest
+
+from gpuprof_nb import load
+from gpuprof_nb.cli import main
+from tests.corpus import SAMPLES
+from tests.traces import kernel, row, trace_of
+
+V1, V3, COUNTERS = (
+    str(SAMPLES / "synthetic_rocprof" / name) for name in ("v1_hip_trace", "v3_kernel_trace", "v1_counters")
+)
+
+
+def saved(folder, large_ns, small_ns=1000):
+    rows = [kernel("large", 10**6 * n + 1, 10**6 * n + 1 + large_ns + n) for n in range(30)]
+    rows += [kernel("small", 10**8 + 10**4 * n, 10**8 + 10**4 * n + small_ns + n) for n in range(30)]
+    return str(trace_of(*rows).save(folder))
+
+
+@pytest.mark.parametrize(
+    ("large_ns", "small_ns", "options", "status"),
+    [
+        (102_000, 1000, ["--fail-above", "5%"], 0),
+        (130_000, 1000, ["--fail-above", "5%"], 1),
+        (130_000, 1000, ["--fail-above", "50%"], 0),
+        (130_000, 1000, [], 0),
+        (60_000, 1000, ["--fail-above", "5%"], 0),
+        (100_000, 2000, ["--fail-above", "5%"], 1),
+        (100_000, 2000, ["--fail-above", "5%", "--gate", "total"], 0),
+    ],
+)
+def test_the_gate(large_ns, small_ns, options, status, tmp_path, capsys):
+    paths = saved(tmp_path / "a", 100_000), saved(tmp_path / "b", large_ns, small_ns)
+    assert main(["compare", *paths, *options]) == status
+    assert ("gate failed" in capsys.readouterr().err) == bool(status)
+
+
+def test_repeats_settle_what_one_run_cannot(tmp_path, capsys):
+    before, after = (
+        [saved(tmp_path / f"{ns + n}", ns + n) for n in (0, 200, 400)] for ns in (100_000, 106_000)
+    )
+    assert main(["compare", before[0], after[0], "--fail-above", "5%"]) == 0
+    assert "not certain" in capsys.readouterr().err
+    assert main(["compare", "--before", *before, "--after", *after, "--fail-above", "5%"]) == 1
+
+
+def test_a_gate_without_times_does_not_pass(tmp_path):
+    untimed = str(trace_of(row("kernels", raw_name="large")).save(tmp_path / "b"))
+    assert main(["compare", saved(tmp_path / "a", 1000), untimed, "--fail-above", "5%"]) == 2
+
+
+def test_bad_usage():
+    assert main(["compare", V1]) == main(["reconcile", V1]) == main(["reconcile", V1, "absent.csv"]) == 2
+    with pytest.raises(SystemExit):
+        main(["compare", V1, V3, "--fail-above", "0.05"])
+
+
+def test_differences_as_json(capsys):
+    assert main(["reconcile", V1, V3, "--format", "json"]) == 0
+    printed = capsys.readouterr()
+    assert [(row["cause"], row["count"]) for row in json.loads(printed.out)] == [("runtime_kernel", 24)] * 2
+    assert "synthetic" in printed.err
+
+
+@pytest.mark.parametrize("command", ["reconcile", "compare"])
+def test_output_by_file_ending(command, tmp_path):
+    for name, start in (
+        ("out.html", "<!doctype html"),
+        ("out.csv", "trace," if command == "reconcile" else "name,"),
+    ):
+        assert main([command, V1, V3, "-o", str(tmp_path / name)]) == 0
+        assert (tmp_path / name).read_text().lower().startswith(start)
+
+
+def test_a_merged_trace_is_saved(tmp_path):
+    assert main(["reconcile", COUNTERS, V3, "--merged", str(tmp_path / "merged")]) == 0
+    assert load(tmp_path / "merged").counters["kernel_id"].n_unique() == 101

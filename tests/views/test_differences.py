@@ -1,0 +1,49 @@
+import pytest
+
+from gpuprof_nb import compare, reconcile
+from gpuprof_nb.model.health import Health, Note
+from gpuprof_nb.views import differences
+from tests.traces import call, kernel, span, trace_of
+
+HOSTILE = "<script>alert(1)</script>\x1b[2J"
+
+
+def recording(*names):
+    rows = [span("secret = 1", 0, 50, "line", line=1), call(start=1, end=2, correlation_id=1)]
+    rows += [kernel(name, 100 * n + 100, 100 * n + 150, correlation_id=1) for n, name in enumerate(names)]
+    health = Health(notes=(Note("repaired", "/home/private/trace.json was repaired."),))
+    return trace_of(
+        *rows, health=health, paths=("/home/private/trace.json",), code="secret = 1", format="kineto"
+    )
+
+
+@pytest.fixture(params=[reconcile, compare])
+def result(request):
+    return request.param(recording("a", "b"), recording("a", "b", HOSTILE))
+
+
+def test_names_stay_text(result):
+    assert "<script" not in differences.html(result)
+    assert "&lt;script&gt;" in differences.html(result)
+    assert "\x1b" not in str(result)
+
+
+def test_made_up_and_damaged_data_is_called_so(result):
+    for shown in (str(result), differences.html(result)):
+        assert "Synthetic data" in shown
+        assert "was repaired" in shown
+    assert "synthetic" in repr(result)
+
+
+def test_a_report_can_leave_out_code_and_paths(result, tmp_path):
+    assert "private" in result.to_html(tmp_path / "all.html").read_text()
+    page = result.to_html(tmp_path / "shared.html", source=False, hosts=False).read_text()
+    assert "private" not in page
+    assert "secret" not in page
+    assert "repaired: 1" in page
+
+
+def test_instances_with_one_short_name_get_different_labels():
+    shown = str(reconcile(recording("a"), recording("a", "void f<int>(int)", "void f<float>(float)")))
+    assert "f<int>" in shown
+    assert "f<float>" in shown
