@@ -55,23 +55,29 @@ def readings(trace: Trace, keys: Collection[str]) -> pl.DataFrame:
         trace.scan("counters")
         .filter(pl.col("value").is_finite())
         .join(wanted.with_columns(summed=summed), on=["counter", "unit"], nulls_equal=True)
-        .group_by("kernel_id", "key", "summed", instance=pl.coalesce("instance", "channel"))
+        .with_columns(instance=pl.coalesce("instance", "channel"))
+        # An instance of `X_sum` is a die's total, and no channel of `X`.
+        .group_by("kernel_id", "key", "instance", by_die=pl.col("summed") & pl.col("instance").is_not_null())
         .agg(pl.col("value").mean())
         .with_columns(pl.col("key").cast(pl.String))
         .collect()
     )
-    # An instance of `X_sum` is a die's total, and no channel of `X`.
-    by_die = pl.col("summed") & pl.col("instance").is_not_null()
-    totals = rows.filter(by_die).group_by("kernel_id", "key").agg(pl.col("value").sum())
-    return pl.concat([rows.filter(~by_die).drop("summed"), totals], how="diagonal")
+    by_die, rest = rows.filter("by_die"), rows.filter(~pl.col("by_die")).drop("by_die")
+    if by_die.is_empty():
+        return rest
+    totals = by_die.group_by("kernel_id", "key").agg(pl.col("value").sum())
+    totals = totals.join(rest.filter(pl.col("instance").is_null()), on=["kernel_id", "key"], how="anti")
+    return pl.concat([rest, totals], how="diagonal")
 
 
 def counter_values(trace: Trace, keys: Collection[str]) -> pl.DataFrame:
     """kernel_id, key and value: a counter's own total, else the sum of its channels, else its samples."""
     rows = readings(trace, keys)
-    whole = rows.filter(pl.col("instance").is_null()).drop("instance")
-    found = pl.concat([whole, _channel_sums(trace, rows.drop_nulls("instance")), _from_samples(trace, keys)])
-    return found.unique(["kernel_id", "key"], keep="first")
+    found = rows.filter(pl.col("instance").is_null()).drop("instance")
+    for fallback in (_channel_sums(trace, rows.drop_nulls("instance")), _from_samples(trace, keys)):
+        if fallback.height:
+            found = pl.concat([found, fallback.join(found, on=["kernel_id", "key"], how="anti")])
+    return found
 
 
 def _channel_sums(trace: Trace, channels: pl.DataFrame) -> pl.DataFrame:
@@ -97,7 +103,7 @@ def _from_samples(trace: Trace, keys: Collection[str]) -> pl.DataFrame:
     spelled = spellings(trace).select(pl.col("counter", "key").cast(pl.String)).unique()
     long_enough = apportion(trace).filter(pl.col("intervals") >= FEWEST_INTERVALS - 1e-6)
     named = long_enough.join(spelled.filter(pl.col("key").is_in(list(keys))), on="counter")
-    return named.select("kernel_id", "key", "value")
+    return named.group_by("kernel_id", "key").agg(pl.col("value").mean())
 
 
 def operand_tables(trace: Trace, counters: Collection[str]) -> dict[str, pl.DataFrame]:
@@ -106,7 +112,7 @@ def operand_tables(trace: Trace, counters: Collection[str]) -> dict[str, pl.Data
     keys = {names.canonical(counter) for counter in counters} | {names.NVIDIA_DURATION}
     keys |= {key.replace("_EA_", "_EA0_") for key in keys}
     keys |= {_MATRIX_INSTRUCTIONS, *_OTHER_MATRIX_INSTRUCTIONS} if _FP8 in keys else set()
-    values = counter_values(trace, keys).with_columns(key="counter " + pl.col("key"))
+    values = counter_values(trace, keys)
     table = trace.scan("kernels").select(
         "kernel_id",
         "device",
@@ -116,8 +122,8 @@ def operand_tables(trace: Trace, counters: Collection[str]) -> dict[str, pl.Data
     )
     limit = theoretical_occupancy(trace).select("kernel_id", occupancy_limit="occupancy")
     wide = table.collect().join(limit, on="kernel_id", how="left")
-    if values.height:
-        wide = wide.join(values.pivot("key", index="kernel_id", values="value"), on="kernel_id", how="left")
+    for (name,), column in values.partition_by("key", as_dict=True, include_key=False).items():
+        wide = wide.join(column.rename({"value": column_of(name)}), on="kernel_id", how="left")
     wide = _with_counted_duration(trace, wide)
     known = {device.key: device for device in devices(trace)}
     parts: dict[str, list[pl.DataFrame]] = {}

@@ -18,7 +18,7 @@ from gpuprof_nb.views.chart_display import Chart, LayerChart, VConcatChart
 from gpuprof_nb.views.counter_series import MOST_MARKS, Series
 from gpuprof_nb.views.page import clipped
 
-WIDTH = 640
+WIDTH = 600
 COLOURS = ("#4c78a8", "#f58518", "#54a24b", "#e45756", "#72b7b2", "#b279a2", "#eeca3b", "#9d755d")
 OTHERS, GREY = "(others)", "#aaaaaa"
 MOST_KERNELS = 20

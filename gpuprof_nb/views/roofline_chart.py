@@ -155,9 +155,12 @@ def _kernels(points: pl.DataFrame, x: alt.X, y: alt.Y) -> list[alt.Chart]:
 
 
 def _spread_out(data: pl.DataFrame) -> pl.DataFrame:
-    """The longest kernels whose labels do not run into each other."""
+    """The longest kernels whose labels run neither into each other nor over another kernel's point."""
     kept: list[tuple[str, float, float]] = []
     for kernel, x, y in data.select("kernel", "x", "y").iter_rows():
+        across, below = (data["x"] / x).log10().abs(), (y / data["y"]).log10()
+        if ((across < min(len(kernel), 30) * 0.03) & below.is_between(0.08, 0.4)).any():
+            continue
         apart = (abs(math.log10(x / at)) > 1.5 or abs(math.log10(y / up)) > 0.25 for _, at, up in kept)
         if len(kept) < LABELLED and all(apart):
             kept.append((kernel, x, y))
