@@ -9,7 +9,9 @@ from gpuprof_nb.model.tables import ID_COLUMNS
 from gpuprof_nb.model.trace import Trace
 
 PROCESS = ("rank", "pid")
-KEYS = ("line", "op", "range")
+KEYS = ("line", "op", "range", "module", "stack")
+# Where the program was. These apply to every thread: autograd launches while `backward()` waits.
+POSITIONS = ("line", "stack")
 
 
 def launches(trace: Trace, table: str = "kernels") -> pl.DataFrame:
@@ -39,20 +41,20 @@ def innermost_range(trace: Trace, table: str = "kernels") -> pl.Series:
 
     def compute() -> pl.Series:
         launched = launches(trace, table).rename({"launch_ns": "at_ns"})
-        tree = _ranges(trace).filter(pl.col("kind").ne_missing("line"))
+        tree = _ranges(trace).filter(~pl.col("kind").is_in(POSITIONS).fill_null(False))
         return launched["range_id"].fill_null(innermost(launched, tree))
 
     return trace.cached(f"{table} innermost range", compute)
 
 
 def enclosing(trace: Trace, key: str, table: str = "kernels") -> pl.Series:
-    """For each row of `table`, the id of the range that is its "line", its "op" or its user "range"."""
+    """For each row of `table`, the id of the range that is its "line", "op", user "range" and so on."""
 
     def compute() -> pl.Series:
         ranges = _ranges(trace)
-        if key == "line":  # a line applies to every thread: autograd launches while `backward()` waits
+        if key in POSITIONS:
             launched = launches(trace, table).rename({"launch_ns": "at_ns"})
-            return innermost(launched, ranges.filter(pl.col("kind") == "line"), by=PROCESS)
+            return innermost(launched, ranges.filter(pl.col("kind") == key), by=PROCESS)
         return nearest_of_kind(ranges, innermost_range(trace, table), "user" if key == "range" else key)
 
     return trace.cached(f"{table} {key} id", compute)

@@ -113,6 +113,12 @@ class Trace:
 
         return findings(self)
 
+    def memory(self) -> pl.DataFrame:
+        """GPU memory peak and growth by line, for a capture made with `--memory`."""
+        from gpuprof_nb.analysis.memory import memory_by_line
+
+        return memory_by_line(self)
+
     @property
     def plot(self) -> Plots:
         """altair charts of this trace: `t.plot.counter("FETCH_SIZE")`, `t.plot.roofline()`..."""

@@ -1,0 +1,107 @@
+"""The native collector, loaded with ctypes."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import sys
+from collections.abc import Mapping
+from ctypes import c_char_p, c_int, c_int64, c_uint64, c_void_p
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gpuprof_nb import collector
+from gpuprof_nb.model.errors import CollectorError
+
+_SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
+    "gpuprof_start": (c_int, c_char_p, c_void_p),
+    "gpuprof_last_error": (c_char_p,),
+    "gpuprof_py_settle": (c_int, c_int),
+    "gpuprof_py_finish": (c_int, c_int),
+    "gpuprof_py_status": (c_char_p,),
+    "gpuprof_py_query": (c_char_p, c_char_p, c_void_p),
+    "gpuprof_py_begin_range": (c_uint64, c_char_p, c_int),
+    "gpuprof_py_end_range": (None, c_uint64),
+    "gpuprof_py_vendor_ranges": (c_int64,),
+    "gpuprof_py_intern": (c_int64, c_char_p),
+    "gpuprof_py_position": (c_void_p,),
+}
+
+
+class Position(ctypes.Structure):
+    """Where the program is. Storing here is all that a line costs; each launch reads it."""
+
+    _fields_ = (("line", c_int64), ("site", c_int64))
+    line: int
+    site: int
+
+
+def library_path() -> Path:
+    """The collector's shared library. GPUPROF_LIBRARY names another build of it."""
+    if chosen := os.environ.get("GPUPROF_LIBRARY"):
+        return Path(chosen)
+    for folder in collector.__path__:  # an editable install has two
+        if (path := Path(folder) / "libgpuprof.so").exists():
+            return path
+    if sys.platform != "linux":
+        raise CollectorError("Capture works on Linux only. Traces can be loaded and analysed here.")
+    raise CollectorError(
+        "This installation has no native collector, because it could not be compiled. "
+        "Install a C++17 compiler (g++), then reinstall gpuprof_nb."
+    )
+
+
+@cache
+def native() -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(str(library_path()))
+    except OSError as error:
+        raise CollectorError(f"The native collector cannot be loaded: {error}") from error
+    for name, (result, *arguments) in _SIGNATURES.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+    return library
+
+
+def announce() -> None:
+    """Let marker libraries and vendor runtimes find the collector. Each looks only once, at its first use."""
+    try:
+        native()
+    except CollectorError:
+        return  # a capture will say why
+    os.environ.setdefault("NVTX_INJECTION64_PATH", str(library_path()))
+
+
+def position() -> Position:
+    return Position.from_address(native().gpuprof_py_position())
+
+
+def last_error() -> CollectorError:
+    return CollectorError(native().gpuprof_last_error().decode())
+
+
+def encode(text: str) -> bytes:
+    return text.replace("\0", "\ufffd").encode(errors="replace")
+
+
+def search_folders() -> str:
+    """Where NVIDIA's wheels keep libcupti, for programs that have not loaded it themselves."""
+    folders = (
+        Path(root, "nvidia", part, "lib") for root in sys.path if root for part in ("cu13", "cuda_cupti")
+    )
+    return "\n".join(str(folder) for folder in folders if os.path.isdir(folder))
+
+
+def option_list(settings: Mapping[str, object]) -> ctypes.Array[c_char_p]:
+    texts = [os.fsencode(f"{key}={value}") for key, value in {"search": search_folders(), **settings}.items()]
+    return (c_char_p * (len(texts) + 1))(*texts)
+
+
+def query(question: str, **settings: object) -> Any:
+    """Ask the back end about itself or the hardware; see `Backend::query`."""
+    answer = native().gpuprof_py_query(question.encode(), option_list(settings))
+    if answer is None:
+        raise last_error()
+    return json.loads(answer)

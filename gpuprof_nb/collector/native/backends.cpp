@@ -1,0 +1,13 @@
+// The back ends of this build.
+#include "core/backend.hpp"
+
+namespace gpuprof {
+
+Backend* make_cupti_backend();
+
+const std::vector<NamedBackend>& backends() {
+    static const auto* all = new std::vector<NamedBackend>{{"cupti", make_cupti_backend()}};
+    return *all;
+}
+
+}  // namespace gpuprof

@@ -1,0 +1,16 @@
+// Capturing a whole process for `gpuprof-nb run`, which passes its wishes in GPUPROF_RUN_* variables.
+#pragma once
+
+namespace gpuprof {
+
+// Whether this process was started under `gpuprof-nb run`.
+bool injected();
+
+// Called when a vendor's runtime starts in such a process; does nothing in any other, or a second time.
+// Captures with the named back end until the window closes or the process ends.
+void capture_process(const char* backend);
+
+// End that capture now, waiting a bounded time. Safe in a signal handler and in a forked child.
+void finish_process_capture();
+
+}  // namespace gpuprof

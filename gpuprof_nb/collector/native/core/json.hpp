@@ -1,0 +1,31 @@
+// Writes the few small JSON texts that describe a capture or a device. Nothing here reads JSON.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/names.hpp"
+
+namespace gpuprof {
+
+inline std::string json_list(const std::vector<std::string>& items) {
+    std::string out;
+    for (const std::string& item : items) out += (out.empty() ? "" : ", ") + item;
+    return "[" + out + "]";
+}
+
+class JsonObject {
+   public:
+    JsonObject& raw(std::string_view key, const std::string& json) {
+        members_ += (members_.empty() ? "" : ", ") + json_string(key) + ": " + json;
+        return *this;
+    }
+    JsonObject& text(std::string_view key, std::string_view value) { return raw(key, json_string(value)); }
+    JsonObject& number(std::string_view key, Int value) { return raw(key, std::to_string(value)); }
+    std::string str() const { return "{" + members_ + "}"; }
+
+   private:
+    std::string members_;
+};
+
+}  // namespace gpuprof

@@ -1,0 +1,60 @@
+// Which launches were submitted, and which of them have a record. Three bits a correlation id.
+#pragma once
+
+#include <bitset>
+#include <map>
+
+#include "core/rows.hpp"
+
+namespace gpuprof {
+
+class Ledger {
+   public:
+    // `owed`: the launch is certain to give a record. A copy of no bytes, for one, is not.
+    void submit(Int id, bool owed) {
+        Page& page = page_of(id);
+        page.submitted[id % kPageIds] = true;
+        if (owed && !page.owed[id % kPageIds] && !page.recorded[id % kPageIds]) {
+            page.owed[id % kPageIds] = true;
+            ++missing_;
+        }
+        if (id > highest_) highest_ = id;
+    }
+
+    // The launch failed, or its record has come.
+    void settle(Int id, bool recorded) {
+        Page& page = page_of(id);
+        if (page.owed[id % kPageIds]) --missing_;
+        page.owed[id % kPageIds] = false;
+        if (recorded) page.recorded[id % kPageIds] = true;
+    }
+
+    bool submitted(Int id) const {
+        auto page = pages_.find(id / kPageIds);
+        return page != pages_.end() && page->second.submitted[id % kPageIds];
+    }
+
+    Int missing() const { return missing_; }
+    Int highest() const { return highest_; }
+
+   private:
+    static constexpr Int kPageIds = 4096;
+    // Millions of launches: no runtime queues that many, so the oldest page is owed nothing that can come.
+    static constexpr std::size_t kMostPages = 4096;
+
+    struct Page {
+        std::bitset<kPageIds> submitted, owed, recorded;
+    };
+
+    Page& page_of(Int id) {
+        Int key = id / kPageIds;
+        if (!pages_.empty() && pages_.rbegin()->first == key) return pages_.rbegin()->second;
+        if (pages_.size() >= kMostPages && !pages_.count(key)) pages_.erase(pages_.begin());
+        return pages_[key];
+    }
+
+    std::map<Int, Page> pages_;
+    Int missing_ = 0, highest_ = 0;
+};
+
+}  // namespace gpuprof

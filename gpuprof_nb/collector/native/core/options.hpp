@@ -1,0 +1,47 @@
+// The options of a capture, from "key=value" texts.
+#pragma once
+
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/rows.hpp"
+
+namespace gpuprof {
+
+// What an API call does, judged by its name, which CUDA and HIP spell alike.
+enum class CallKind { Kernel, Graph, Transfer, Wait, Resource, Other };
+CallKind kind_of_call(std::string_view name);
+
+struct Options {
+    enum class Api { None, Launches, All };
+    enum class Detach { Auto, Always, Never };
+
+    Api api = Api::Launches;
+    std::vector<std::string> deny;  // shell patterns of API names
+    double timeout_s = 60;
+    Int max_memory = 64 << 20;
+    Detach detach = Detach::Auto;
+    std::string backend;                  // empty: choose by what is loaded
+    std::vector<std::string> search;      // more folders that may hold the vendor's library
+    std::vector<std::string> counters;    // per dispatch
+    std::string kernel;                   // a regular expression: the kernels to count
+    Int first_launch = 0, end_launch = std::numeric_limits<Int>::max();
+    std::vector<std::string> sampled;     // counters over time
+    Int sample_ns = 0;
+    std::string chip;                     // for questions about a GPU that is not here
+    std::string run_id;
+
+    // Lists are separated by newlines or, except for paths, commas. GPUPROF_BACKEND is the default back end.
+    static Options parse(const std::vector<std::string>& settings);
+
+    // Whether calls of this name go into `api_calls`.
+    bool records_call(const std::string& name) const;
+};
+
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+// The value of an environment variable, or "".
+std::string environment(const char* name);
+
+}  // namespace gpuprof

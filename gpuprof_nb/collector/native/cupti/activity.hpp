@@ -1,0 +1,15 @@
+// CUPTI's activity records: what ran on the GPU, and when.
+#pragma once
+
+#include "cupti/libraries.hpp"
+
+namespace gpuprof::cupti {
+
+void start_activity(const Cupti& cupti);
+void flush_activity(const Cupti& cupti);
+// Also delivers unfinished records, which have no times.
+void stop_activity(const Cupti& cupti);
+// Whether some tool is recording kernels through this library.
+bool is_tracing(const Cupti& cupti);
+
+}  // namespace gpuprof::cupti

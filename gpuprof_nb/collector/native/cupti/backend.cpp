@@ -1,0 +1,198 @@
+// The NVIDIA back end: sharing CUPTI with other tools, and the order in which its parts start and stop.
+#include "core/backend.hpp"
+
+#include <unistd.h>
+
+#include "core/injection.hpp"
+#include "core/json.hpp"
+#include "core/recorder.hpp"
+#include "cupti/activity.hpp"
+#include "cupti/calls.hpp"
+#include "cupti/devices.hpp"
+#include "cupti/metrics.hpp"
+#include "cupti/sampling.hpp"
+#include "gpuprof.h"
+
+namespace gpuprof::cupti {
+namespace {
+
+// CUDA 12.6. Before it, finalizing crashed programs that use graphs.
+constexpr std::uint32_t kFirstSafeToFinalize = 24;
+
+// Nsight's tools, for instance, which bring their own CUPTI.
+std::string injected_tool() {
+    std::string path = environment("CUDA_INJECTION64_PATH");
+    return path.find("libgpuprof") == path.npos ? path : "";
+}
+
+class CuptiBackend final : public Backend {
+   public:
+    bool runtime_is_loaded() const override {
+        return !loaded_libraries("libcuda.so").empty() || !loaded_libraries("libcudart.so").empty();
+    }
+
+    std::string open(const Options& options) override {
+        if (pid_ && pid_ != getpid())
+            throw Error("This process was forked after CUDA had started, and CUDA cannot be used in it. "
+                        "Start workers with the 'spawn' method.");
+        const Driver* driver = &load_driver();
+        if (!driver_) driver_ = driver;
+        copies_ = load_cupti(*driver_, options);
+        if (!current()) make_current(copies_[0]);
+        return current()->describe();
+    }
+
+    void prepare(const Options& options) override {
+        for (const Cupti* copy : copies_)
+            if (is_tracing(*copy))
+                throw Error("Another profiler (torch.profiler, Proton or JAX's) is recording in this process, and CUPTI "
+                            "serves one at a time. Stop it first.");
+        // Only one copy of CUPTI can attach to the driver, and the first that did stays attached.
+        CUptiResult result = attach(*current(), options);
+        for (const Cupti* copy : copies_)
+            if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED && copy != current()) result = attach(*copy, options);
+        if (result != CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) return current()->check(result, "attach to this process");
+        if (!injected_tool().empty())
+            throw Error("This process runs under another profiler (" + injected_tool() + "), and CUPTI serves one at a time.");
+        throw Error(may_finalize_ ? "Another tool holds CUPTI, which serves one at a time. Restart without it."
+                                  : "Another tool still holds CUPTI, as torch.profiler does once it has run. Restart, or take "
+                                    "over with `--detach always`, which before CUDA 12.6 can crash programs that use graphs.");
+    }
+
+    Int clock() override {
+        std::uint64_t now = 0;
+        current()->cuptiGetTimestamp(&now);
+        return now;
+    }
+
+    void start(const Options& options) override {
+        devices_.clear();
+        sensed_ns_ = host_ns();
+        start_activity(*current());
+        if (options.sample_ns) start_sampling(options);
+        replay_.start(*current(), options);
+        calls_.enable(options);
+    }
+
+    void flush() override {
+        if (!calls_.capturing_graph() || !recorder().accepting()) flush_activity(*current());
+    }
+
+    void observe() override {
+        if (devices_.empty()) {
+            devices_ = describe_devices(*driver_);
+            for (const DeviceInfo& device : devices_) device.record();
+            if (!devices_.empty()) pid_ = getpid();
+        }
+        if (!recorder().accepting()) return;
+        Int now = host_ns();
+        for (const DeviceInfo& device : devices_)
+            if (is_used(device)) sample_sensors(device, sensed_ns_, now);
+        sensed_ns_ = now;
+    }
+
+    bool synchronize() override {
+        if (calls_.capturing_graph()) return false;
+        for (CUcontext context : calls_.contexts()) {
+            CUresult result = driver_->cuCtxSetCurrent(context);
+            if (result == CUDA_SUCCESS) result = driver_->cuCtxSynchronize();
+            if (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED) continue;
+            throw Error("The GPU reported CUDA error " + std::to_string(result) + ", so the work after the fault is missing or untimed.");
+        }
+        return true;
+    }
+
+    bool stop(bool idle) override {
+        replay_.stop();
+        sampling_.reset();
+        stop_activity(*current());
+        bool finalize = idle && may_finalize_;
+        calls_.unsubscribe(*driver_, finalize);
+        if (idle && !finalize)
+            recorder().note({"still_attached", "CUPTI stays attached, so launches remain slower until the process ends. "
+                                               "`--detach always` detaches it.", false});
+        return !finalize;
+    }
+
+    std::string silence_advice() const override {
+        return "Another profiler may have started meanwhile, or " + current()->describe() + " is older than this GPU.";
+    }
+
+    std::string query(const std::string& question, const Options& options) override {
+        driver_->cuInit(0);
+        if (question == "devices") {
+            std::vector<std::string> items;
+            for (const DeviceInfo& device : describe_devices(*driver_)) items.push_back(device.json());
+            return json_list(items);
+        }
+        if (recorder().accepting()) throw Error("Counters cannot be looked up while a capture runs.");
+        Profiler profiler(*current());
+        std::uint32_t device = 0;
+        if (CUcontext context = nullptr; driver_->cuCtxGetCurrent(&context) == CUDA_SUCCESS && context)
+            current()->cuptiGetDeviceId(context, &device);
+        if (question == "permission") return profiler.availability(device).empty() ? "false" : "true";
+        std::string chip = options.chip.empty() ? profiler.chip_of(device) : options.chip;
+        Metrics metrics(profiler, chip, options.sample_ns ? profiler.availability(device) : std::vector<std::uint8_t>{});
+        if (question != "passes") return metrics.list(question == "counters");
+        metrics.select(options.counters);
+        return std::to_string(metrics.passes());
+    }
+
+   private:
+    CUptiResult attach(const Cupti& cupti, const Options& options) {
+        const Cupti* before = current();
+        make_current(&cupti);
+        may_finalize_ = options.detach == Options::Detach::Always ||
+                        (options.detach == Options::Detach::Auto && cupti.version() >= kFirstSafeToFinalize);
+        CUptiResult result = calls_.subscribe(cupti);
+        // An idle torch.profiler keeps the one subscriber slot, and leaves its tick clock installed.
+        // Finalizing undoes both, and it sets itself up again when it is next used.
+        if (result == CUPTI_SUCCESS && may_finalize_ && !ClockMap::is_host_clock(ClockMap::read([this] { return clock(); }))) {
+            calls_.unsubscribe(*driver_, true);
+            result = calls_.subscribe(cupti);
+        } else if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED && may_finalize_ && injected_tool().empty()) {
+            cupti.cuptiFinalize();
+            result = calls_.subscribe(cupti);
+        }
+        if (result != CUPTI_SUCCESS) make_current(before);
+        else cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);  // earlier records go to their owner
+        return result;
+    }
+
+    void start_sampling(const Options& options) {
+        try {
+            sampling_ = std::make_unique<Sampling>(*driver_, *current(), options);
+        } catch (const Error& error) {
+            recorder().note({"no_samples", std::string("No counters were sampled. ") + error.what()});
+        }
+    }
+
+    bool is_used(const DeviceInfo& device) const {
+        unsigned flags;
+        int active = 0;
+        return driver_->cuDevicePrimaryCtxGetState(device.limits.ordinal, &flags, &active) == CUDA_SUCCESS && active;
+    }
+
+    const Driver* driver_ = nullptr;
+    std::vector<const Cupti*> copies_;
+    Replay replay_;
+    Calls calls_{replay_};
+    std::unique_ptr<Sampling> sampling_;
+    std::vector<DeviceInfo> devices_;
+    Int sensed_ns_ = 0;
+    pid_t pid_ = 0;
+    bool may_finalize_ = false;
+};
+
+}  // namespace
+}  // namespace gpuprof::cupti
+
+namespace gpuprof {
+Backend* make_cupti_backend() { return new cupti::CuptiBackend; }
+}  // namespace gpuprof
+
+// The driver calls this from cuInit, in each process whose CUDA_INJECTION64_PATH names this library.
+extern "C" GPUPROF_API int InitializeInjection() {
+    gpuprof::capture_process("cupti");
+    return 1;
+}

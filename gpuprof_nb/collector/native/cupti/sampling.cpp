@@ -1,0 +1,226 @@
+#include "cupti/sampling.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "core/recorder.hpp"
+#include "cupti/metrics.hpp"
+
+namespace gpuprof::cupti {
+namespace {
+
+using Image = std::vector<std::uint8_t>;
+
+constexpr std::size_t kHardwareBufferBytes = 256 << 20;
+// CUPTI discards whatever one decode finds beyond an image's capacity, so the backlog must stay below it.
+constexpr Int kImageSamples = 8192;
+// The interval doubles after each this many samples, so a cell of any length gives a table of bounded size.
+constexpr Int kSamplesPerInterval = 500'000;
+
+struct SamplingApi {
+    Library library;
+    GPUPROF_REQUIRED(cuptiPmSamplingEnable);
+    GPUPROF_REQUIRED(cuptiPmSamplingDisable);
+    GPUPROF_REQUIRED(cuptiPmSamplingSetConfig);
+    GPUPROF_REQUIRED(cuptiPmSamplingStart);
+    GPUPROF_REQUIRED(cuptiPmSamplingStop);
+    GPUPROF_REQUIRED(cuptiPmSamplingDecodeData);
+    GPUPROF_REQUIRED(cuptiPmSamplingGetCounterDataSize);
+    GPUPROF_REQUIRED(cuptiPmSamplingCounterDataImageInitialize);
+    GPUPROF_REQUIRED(cuptiPmSamplingGetCounterDataInfo);
+    GPUPROF_REQUIRED(cuptiPmSamplingCounterDataGetSampleInfo);
+};
+
+class DeviceSampler {
+   public:
+    DeviceSampler(const Profiler& profiler, std::size_t device, const Options& options)
+        : cupti_(profiler.cupti),
+          api_{cupti_.library},
+          metrics_(profiler, profiler.chip_of(device), profiler.availability(device)),
+          device_(device),
+          interval_ns_(options.sample_ns) {
+        metrics_.select(options.sampled);
+        if (std::size_t passes = metrics_.passes(); passes > 1)
+            throw Error("Sampling has one pass, and these counters need " + std::to_string(passes) + ". Ask for fewer.");
+        for (const std::string& name : options.sampled) names_.push_back(recorder().intern(name));
+        GPUPROF_PARAMS(CUpti_PmSampling_Enable_Params, enable);
+        enable.deviceIndex = device;
+        cupti_.check(api_.cuptiPmSamplingEnable(&enable), "sample the GPU's counters");
+        object_ = enable.pPmSamplingObject;
+        try {
+            configure();
+            prepare_images();
+            start();
+        } catch (const Error&) {
+            disable();
+            throw;
+        }
+        auto period = std::chrono::milliseconds(std::clamp<Int>(interval_ns_ * kImageSamples / 16'000'000, 1, 100));
+        ticker_ = std::make_unique<Ticker>(period, [this] { guarded([this] { keep_up(); }); });
+    }
+
+    ~DeviceSampler() {
+        ticker_.reset();
+        guarded([this] { stop(); });
+        if (evaluating_.valid()) evaluating_.wait();
+        disable();
+    }
+
+   private:
+    template <class Action>
+    void guarded(Action action) {
+        try {
+            if (!failed_) action();
+        } catch (const std::exception& error) {
+            failed_ = true;
+            recorder().note({"samples_lost", std::string("Sampling ended early. ") + error.what()});
+        }
+    }
+
+    void configure() {
+        GPUPROF_PARAMS(CUpti_PmSampling_SetConfig_Params, config);
+        config.pPmSamplingObject = object_;
+        config.configSize = metrics_.config().size();
+        config.pConfig = metrics_.config().data();
+        config.hardwareBufferSize = kHardwareBufferBytes;
+        config.samplingInterval = interval_ns_;
+        config.triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL;
+        cupti_.check(api_.cuptiPmSamplingSetConfig(&config),
+                     "sample at a fixed interval, which Turing GPUs and the A100 cannot do");
+    }
+
+    void prepare_images() {
+        GPUPROF_PARAMS(CUpti_PmSampling_GetCounterDataSize_Params, size);
+        size.pPmSamplingObject = object_;
+        size.pMetricNames = metrics_.names();
+        size.numMetrics = metrics_.count();
+        size.maxSamples = kImageSamples;
+        cupti_.check(api_.cuptiPmSamplingGetCounterDataSize(&size), "size a sample buffer");
+        empty_.resize(size.counterDataSize);
+        GPUPROF_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params, clear);
+        clear.pPmSamplingObject = object_;
+        clear.counterDataSize = empty_.size();
+        clear.pCounterData = empty_.data();
+        cupti_.check(api_.cuptiPmSamplingCounterDataImageInitialize(&clear), "prepare a sample buffer");
+        filling_ = filled_ = empty_;
+    }
+
+    void start() {
+        GPUPROF_PARAMS(CUpti_PmSampling_Start_Params, params);
+        params.pPmSamplingObject = object_;
+        cupti_.check(api_.cuptiPmSamplingStart(&params), "start sampling");
+        at_this_interval_ = 0;
+    }
+
+    void stop() {
+        GPUPROF_PARAMS(CUpti_PmSampling_Stop_Params, params);
+        params.pPmSamplingObject = object_;
+        cupti_.check(api_.cuptiPmSamplingStop(&params), "stop sampling");
+        decode();
+        evaluating_.get();
+    }
+
+    void disable() {
+        GPUPROF_PARAMS(CUpti_PmSampling_Disable_Params, params);
+        params.pPmSamplingObject = object_;
+        api_.cuptiPmSamplingDisable(&params);
+    }
+
+    void keep_up() {
+        Int began_ns = host_ns();
+        decode();
+        bool behind = (host_ns() - began_ns) / interval_ns_ > kImageSamples * 2 / 3;
+        if (!behind && at_this_interval_ < kSamplesPerInterval) return;
+        stop();
+        interval_ns_ *= 2;
+        recorder().note({"sample_interval", "The sampling interval grew to " + std::to_string(interval_ns_ / 1000) + " µs, " +
+                         (behind ? "since decoding could not keep up." : "to keep a long capture small."), false});
+        configure();
+        start();
+    }
+
+    // Decoding takes most of a 20 us interval, so evaluating and clearing happen beside it.
+    void decode() {
+        GPUPROF_PARAMS(CUpti_PmSampling_DecodeData_Params, params);
+        params.pPmSamplingObject = object_;
+        params.pCounterDataImage = filling_.data();
+        params.counterDataImageSize = filling_.size();
+        CUptiResult result = api_.cuptiPmSamplingDecodeData(&params);
+        if (!params.overflow) cupti_.check(result, "decode its samples");  // a gap shows in the samples' times
+        GPUPROF_PARAMS(CUpti_PmSampling_GetCounterDataInfo_Params, info);
+        info.pCounterDataImage = filling_.data();
+        info.counterDataImageSize = filling_.size();
+        cupti_.check(api_.cuptiPmSamplingGetCounterDataInfo(&info), "decode its samples");
+        std::vector<Sample> spans;
+        for (std::size_t index = 0; index < info.numCompletedSamples; ++index) spans.push_back(span_of(index));
+        at_this_interval_ += spans.size();
+        if (evaluating_.valid()) evaluating_.get();
+        filling_.swap(filled_);
+        evaluating_ = std::async(std::launch::async, [this, spans = std::move(spans), longest = 2 * interval_ns_] {
+            record(spans, longest);
+            filled_ = empty_;
+        });
+    }
+
+    Sample span_of(std::size_t index) const {
+        GPUPROF_PARAMS(CUpti_PmSampling_CounterData_GetSampleInfo_Params, info);
+        info.pPmSamplingObject = object_;
+        info.pCounterDataImage = filling_.data();
+        info.counterDataImageSize = filling_.size();
+        info.sampleIndex = index;
+        if (auto result = api_.cuptiPmSamplingCounterDataGetSampleInfo(&info)) cupti_.check(result, "time a sample");
+        return {recorder().to_host(info.startTimestamp), recorder().to_host(info.endTimestamp), Int(device_)};
+    }
+
+    void record(const std::vector<Sample>& spans, Int longest_ns) {
+        for (std::size_t index = 0; index < spans.size(); ++index) {
+            Sample sample = spans[index];
+            // The first sample after a start reaches back to a time when nothing was counted.
+            if (sample.end_ns <= sample.start_ns || sample.end_ns - sample.start_ns > longest_ns) continue;
+            std::vector<double> values = metrics_.evaluate(filled_, index);
+            for (std::size_t i = 0; i < values.size(); ++i) {
+                sample.counter = names_[i];
+                sample.value = values[i];
+                recorder().add(sample);
+            }
+        }
+    }
+
+    const Cupti& cupti_;
+    SamplingApi api_;
+    Metrics metrics_;
+    std::size_t device_;
+    Int interval_ns_, at_this_interval_ = 0;
+    std::vector<Name> names_;
+    CUpti_PmSampling_Object* object_ = nullptr;
+    Image empty_, filling_, filled_;
+    std::future<void> evaluating_;
+    bool failed_ = false;
+    std::unique_ptr<Ticker> ticker_;
+};
+
+}  // namespace
+
+struct Sampling::State {
+    Profiler profiler;
+    std::vector<std::unique_ptr<DeviceSampler>> samplers;
+};
+
+Sampling::Sampling(const Driver& driver, const Cupti& cupti, const Options& options) {
+    driver.cuInit(0);
+    state_.reset(new State{Profiler(cupti), {}});
+    int count = 0;
+    driver.cuDeviceGetCount(&count);
+    std::vector<int> used;
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+        unsigned flags;
+        int active = 0;
+        if (driver.cuDevicePrimaryCtxGetState(ordinal, &flags, &active) == CUDA_SUCCESS && active) used.push_back(ordinal);
+    }
+    if (used.empty()) used.push_back(0);
+    for (int ordinal : used) state_->samplers.push_back(std::make_unique<DeviceSampler>(state_->profiler, ordinal, options));
+}
+
+Sampling::~Sampling() = default;
+
+}  // namespace gpuprof::cupti

@@ -1,0 +1,230 @@
+"""`%%gpuprofile` and `%gpuprofile`: parse, run, display."""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import keyword
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+from IPython.core.error import UsageError
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, needs_local_scope, no_var_expand
+
+from gpuprof_nb.analysis.compare import compare
+from gpuprof_nb.collector import library, options
+from gpuprof_nb.model.errors import CollectorError, TraceError
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.profiling.cell import Cell, needs_await, show_from_cell
+from gpuprof_nb.profiling.runs import Runs
+from gpuprof_nb.readers.load import load
+from gpuprof_nb.views.notebook import show
+
+_DESCRIPTION = """\
+Run a cell, and show which GPU kernels ran and which of its lines launched them.
+
+    %%gpuprofile -o base                     keep the Trace in `base`
+    %%gpuprofile --counters memory,tensor    why is each kernel slow?
+    %%gpuprofile --repeat 5 --against base   did the change help, or is that noise?
+    %gpuprofile model(x)                     one statement
+
+The cell behaves as it would without the magic. With no GPU it runs unprofiled."""
+_WORD = re.compile(r"""\s*((?:"[^"]*"|'[^']*'|\S)+)""")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See %%gpuprofile? for the options.")
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        "%%gpuprofile", "%(prog)s [options]", _DESCRIPTION, add_help=False, allow_abbrev=False,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )  # fmt: skip
+    add = parser.add_argument_group("results").add_argument
+    add(
+        "-o",
+        "--output",
+        metavar="NAME",
+        help="keep the Trace in this variable (with --repeat, a list of them)",
+    )
+    add(
+        "--save",
+        metavar="FOLDER",
+        type=Path,
+        help="save the trace for gp.load; it survives a crash of the kernel",
+    )
+    add("--html", metavar="FILE", type=Path, help="write the report, one file that needs no network")
+    add("-q", "--quiet", action="store_true", help="show only warnings")
+    add = parser.add_argument_group("comparing").add_argument
+    add("--repeat", metavar="N", type=int, default=1, help="profile the cell N times")
+    add("--warmup", metavar="K", type=int, default=0, help="first run it K times unprofiled")
+    add(
+        "--against",
+        metavar="BASE",
+        help="compare with a Trace or list of them in this variable, or a saved trace",
+    )
+    options.add_python_flags(parser)
+    options.add_capture_flags(parser)
+    return parser
+
+
+PARSER = _parser()
+
+
+def _words(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.escape = True, ""  # backslashes belong to --kernel's pattern
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise UsageError(f"The options cannot be read: {error}.") from error
+
+
+def _split_statement(line: str) -> tuple[str, str]:
+    """The options at the start of a line magic, and the untouched statement after them."""
+    flags = PARSER._option_string_actions
+    end, needs_value = 0, False
+    while word := _WORD.match(line, end):
+        if word[1] == "--" and not needs_value:
+            return line[:end], line[word.end() :].strip()
+        if not needs_value and not word[1].startswith("--") and word[1] not in flags:
+            break
+        needs_value = not needs_value and word[1] in flags and flags[word[1]].nargs != 0
+        end = word.end()
+    return line[:end], line[end:].strip()
+
+
+@magics_class
+class GpuProfileMagics(Magics):
+    shell: InteractiveShell
+
+    @cell_magic("gpuprofile")
+    def profile_cell(self, line: str, source: str) -> Any:
+        return self._run(line, source, None)
+
+    @no_var_expand
+    @needs_local_scope
+    @line_magic("gpuprofile")
+    def profile_line(self, line: str, local_ns: dict[str, Any] | None = None) -> Any:
+        flags, statement = _split_statement(line)
+        if not statement:
+            raise UsageError("%gpuprofile needs a statement to run. For a whole cell, use %%gpuprofile.")
+        return self._run(self.shell.var_expand(flags), statement, local_ns)
+
+    profile_cell.__doc__ = profile_line.__doc__ = PARSER.format_help()
+
+    def _run(self, flags: str, source: str, variables: dict[str, Any] | None) -> Any:
+        value = None
+        with self._session(flags, source, awaiting=False) as (cell, runs):
+            for run in runs:
+                with run as cursor:
+                    value = cell.run(cursor, variables)
+        return value
+
+    async def run_async(self, line: str, source: str | None = None) -> Any:
+        flags, source = (line, source) if source is not None else _split_statement(line)
+        value = None
+        with self._session(self.shell.var_expand(flags), source, awaiting=True) as (cell, runs):
+            for run in runs:
+                with run as cursor:
+                    value = await cell.run_async(cursor)
+        return value
+
+    @contextmanager
+    def _session(self, flags: str, source: str, awaiting: bool) -> Iterator[tuple[Cell, Runs]]:
+        arguments = PARSER.parse_args(_words(flags))
+        capture, base = self._checked(arguments)
+        cell = Cell(self.shell, source, awaiting=awaiting)
+        runs = Runs(capture, source, cell.label, arguments.save, arguments.repeat, arguments.warmup)
+        try:
+            yield cell, runs
+        except BaseException as error:
+            if not show_from_cell(self.shell, error, cell.filename) and isinstance(error, TraceError):
+                raise UsageError(str(error)) from error  # an unknown counter, or a folder that is taken
+            base = None  # part of a run compares with nothing
+            raise
+        finally:
+            self._present(arguments, runs, base)
+
+    def _checked(self, arguments: argparse.Namespace) -> tuple[options.Options, Any]:
+        """Everything that can be wrong with the options is found before the cell runs."""
+        name = arguments.output
+        if name and (not name.isidentifier() or keyword.iskeyword(name)):
+            raise UsageError(f"-o needs the name of a variable, not {name!r}.")
+        if arguments.repeat < 1 or arguments.warmup < 0:
+            raise UsageError("--repeat must be at least 1, and --warmup at least 0.")
+        try:
+            return options.Options.from_arguments(arguments), self._base(arguments.against)
+        except (CollectorError, TraceError) as error:
+            raise UsageError(str(error)) from error
+
+    def _base(self, name: str | None) -> Any:
+        if name is None:
+            return None
+        if name not in self.shell.user_ns:
+            if repeats := sorted(Path(name).glob("run-*")):
+                return [load(path) for path in repeats]
+            if Path(name).exists():
+                return load(name)
+            raise UsageError(f"--against {name}: there is no such variable or saved trace.")
+        base = self.shell.user_ns[name]
+        runs = base if isinstance(base, list | tuple) and base else [base]
+        if base is not None and not all(isinstance(run, Trace) for run in runs):  # None: profiled with no GPU
+            raise UsageError(
+                f"--against {name}: that is a {type(base).__name__}, not a Trace or a list of them."
+            )
+        return base
+
+    def _present(self, arguments: argparse.Namespace, runs: Runs, base: Any) -> None:
+        if not runs.traces:
+            if arguments.output and runs.refused:
+                self.shell.user_ns[arguments.output] = None  # an older trace must not pass for this one
+            return
+        if arguments.output:
+            self.shell.user_ns[arguments.output] = runs.traces if arguments.repeat > 1 else runs.traces[0]
+        result = runs.traces[-1] if base is None else compare(base, runs.traces)
+        if not arguments.quiet:
+            show(result)
+        unshown = runs.traces if arguments.quiet or base is not None else runs.traces[:-1]
+        notes = (note for trace in unshown for note in trace.health.notes if note.level == "warning")
+        for message in dict.fromkeys(note.message for note in notes):
+            print(f"gpuprofile: {message}", file=sys.stderr)
+        if arguments.html:
+            try:
+                result.to_html(arguments.html)
+            except (TraceError, OSError) as error:
+                print(f"gpuprofile: the report was not written. {error}", file=sys.stderr)
+
+    def await_if_needed(self, lines: list[str]) -> list[str]:
+        """An input transformer. A magic cannot await, so a cell that does becomes a call that can."""
+        start = ("get_ipython().run_cell_magic('gpuprofile',", "get_ipython().run_line_magic('gpuprofile',")
+        if len(lines) != 1 or not lines[0].startswith(start):
+            return lines
+        try:
+            _, *arguments = ast.literal_eval(lines[0][lines[0].index("('") :])
+        except (SyntaxError, ValueError):
+            return lines
+        source = arguments[1] if len(arguments) > 1 else _split_statement(arguments[0])[1]
+        if not self.shell.autoawait or not needs_await(
+            self.shell.input_transformer_manager.transform_cell(source)
+        ):
+            return lines
+        magics = f"get_ipython().magics_manager.registry[{type(self).__name__!r}]"
+        return [f"await {magics}.run_async(*{arguments!r})\n"]
+
+
+def register(shell: InteractiveShell) -> None:
+    library.announce()
+    magics = GpuProfileMagics(shell)
+    shell.register_magics(magics)
+    transformers = shell.input_transformers_post
+    transformers[:] = [t for t in transformers if getattr(t, "__name__", "") != "await_if_needed"]
+    transformers.append(magics.await_if_needed)

@@ -1,0 +1,1 @@
+"""Live profiling in this process: from options to a running capture to a `Trace`."""

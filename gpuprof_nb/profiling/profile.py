@@ -1,0 +1,67 @@
+"""`gp.profile()`: the magic's capture, for any Python."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from gpuprof_nb.collector import positions
+from gpuprof_nb.collector.options import Options
+from gpuprof_nb.model.errors import CollectorError
+from gpuprof_nb.model.trace import PathLike, Trace
+from gpuprof_nb.profiling.recording import Recording
+
+
+class Profile:
+    """Records the GPU work of a block: `with gp.profile() as p: ...`, then `p.trace`.
+
+    The keywords are the magic's flags: `api`, `deny`, `counters`, `kernel`, `launches`, `sample`,
+    `sample_counters`, `ops`, `stacks`, `memory`, `timeout`, `max_memory`, `detach`, `backend`, and
+    `save` and `html` for paths. `lines` attributes work to the block's lines, counted from 1. It is on
+    by default from Python 3.12; before that it slows every Python call, so it must be asked for.
+
+    Entering raises CollectorError if there is no GPU to profile.
+    """
+
+    def __init__(
+        self,
+        *,
+        save: PathLike | None = None,
+        html: PathLike | None = None,
+        lines: bool | None = None,
+        **options: Any,
+    ) -> None:
+        self._options = Options(**options)
+        self._save, self._html = Path(save) if save else None, html
+        wanted = positions.can_monitor() or self._options.memory or self._options.stacks
+        self._lines = wanted if lines is None else lines
+        self._recording: Recording | None = None
+        self._trace: Trace | None = None
+
+    @property
+    def trace(self) -> Trace:
+        if self._trace is None:
+            raise CollectorError("There is no trace until the `with gp.profile()` block has ended.")
+        return self._trace
+
+    def __enter__(self) -> Profile:
+        block = positions.WithBlock.around(sys._getframe(1)) if self._lines else None
+        self._recording = Recording(self._options, self._save)
+        self._code, self._trace = block.code if block else None, None
+        self._recording.follow(block)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        recording, self._recording = self._recording, None
+        if recording is None or not recording.is_ours:
+            return
+        self._trace = recording.stop(self._code)
+        for note in self._trace.health.notes:
+            if note.level == "warning":
+                warnings.warn(f"gpuprof_nb: {note.message}", RuntimeWarning, stacklevel=2)
+        if self._html:
+            self._trace.to_html(self._html)
+        if recording.interrupted:
+            raise KeyboardInterrupt

@@ -1,0 +1,101 @@
+"""Per-dispatch and sampled counters, on the fake: a kernel reads 2 bytes for each nanosecond that it runs."""
+
+import polars as pl
+import pytest
+
+from tests.machines import built
+
+READ = "dram__bytes_read.sum"
+
+
+def values(trace):
+    return dict(trace.counters.filter(counter=READ).select("kernel_id", "value").rows())
+
+
+def test_each_dispatch_gets_its_own_values_across_many_buffers(cuda):
+    trace = cuda.trace("""
+        with gp.profile(counters="read_bytes") as p:
+            for number in range(100):
+                gpu.launch(ns=2000 + number)
+    """)
+    assert values(trace) == {number: 2 * (2000 + number) for number in range(100)}
+    assert trace.kernels["duration_ns"].to_list() == list(range(2000, 2100))
+    assert trace.metrics("read_bytes")["value"][7] == 4014
+    assert (trace.health.ok, trace.source.serialized) == (True, True)
+    assert "timeline is distorted" in trace.health.messages[0]
+
+
+def test_only_the_chosen_launches_of_the_chosen_kernels_are_replayed(cuda):
+    trace = cuda.trace(r"""
+        with gp.profile(counters="read_bytes", kernel=r"^gemm\(int\)", launches="1:3") as p:
+            for _ in range(4):
+                gpu.launch("_Z4gemmi", 3000); gpu.launch("other")
+    """)
+    assert values(trace) == {2: 6000, 4: 6000}
+
+
+def test_graphs_and_collectives_are_skipped_with_a_note(cuda):
+    trace = cuda.trace("""
+        with gp.profile(counters="read_bytes") as p:
+            gpu.graph("node", 2)(); gpu.launch("ncclDevKernel_AllReduce"); gpu.launch(ns=3000)
+    """)
+    assert values(trace) == {3: 6000}
+    assert (trace.health.counts["not_replayed"], trace.health.ok) == (2, True)
+
+
+def test_values_that_cannot_be_paired_with_launches_are_left_out(cuda):
+    code = "with gp.profile(counters='read_bytes') as p: gpu.launch(); gpu.launch()"
+    trace = cuda.trace(code, FAKE_lose_range="1")
+    assert (trace.counters.height, trace.health.counts["counters_lost"]) == (0, 2)
+
+
+@pytest.mark.parametrize("option", ["counters='read_bytes'", "sample='20us'"])
+def test_without_permission_the_trace_survives_and_the_remedy_is_named(cuda, option):
+    trace = cuda.trace(f"with gp.profile({option}) as p: gpu.launch(ns=3000)", FAKE_counters_error="35")
+    assert trace.kernels["duration_ns"].to_list() == [3000]
+    assert "CAP_SYS_ADMIN" in trace.health.messages[0]
+
+
+def test_with_an_old_cupti_the_trace_survives_and_the_remedy_is_named(cuda):
+    code = "with gp.profile(counters='memory') as p: gpu.launch()"
+    trace = cuda.trace(code, GPUPROF_CUPTI=f"{built()}/cuda12/libcupti.so.12")
+    assert trace.kernels.height == 1
+    assert "CUDA 12.6" in trace.health.messages[0]
+
+
+def test_an_unknown_name_gets_close_matches_before_anything_runs(cuda):
+    done = cuda.run("with gp.profile(counters='dram__bytes_raed.sum'): print('ran')", status=1)
+    assert ("Did you mean dram__bytes_read" in done.stderr, done.stdout) == (True, "")
+
+
+def test_a_pattern_that_matches_nothing_is_explained(cuda):
+    trace = cuda.trace("with gp.profile(counters='read_bytes', kernel='gemm') as p: gpu.launch()")
+    assert "0 matched the kernel pattern" in trace.health.messages[0]
+
+
+def test_samples_lie_under_the_kernel_and_sum_to_its_traffic(cuda):
+    trace = cuda.trace("""
+        with gp.profile(sample="200us") as p:
+            time.sleep(0.05); gpu.launch(ns=30_000_000); time.sleep(0.3)
+    """)
+    reads, kernel = trace.samples.filter(counter=READ), trace.kernels.row(0, named=True)
+    assert reads["value"].sum() == 60_000_000
+    assert set(reads["end_ns"] - reads["start_ns"]) == {200_000}
+    busy = reads.filter(pl.col("value") > 0)
+    assert 0 <= kernel["start_ns"] - busy["start_ns"].min() < 200_000
+    assert (reads["unit"][0], trace.health.ok) == ("byte", True)
+
+
+def test_sampling_that_falls_behind_slows_down_and_reports_its_gaps(cuda):
+    trace = cuda.trace("with gp.profile(sample='5us') as p: time.sleep(0.8)", FAKE_slow_decode_ms="60")
+    assert {"sample_interval", "samples_lost"} <= set(trace.health.counts)
+    reads = trace.samples.filter(counter=READ)
+    assert (reads["end_ns"] - reads["start_ns"])[-1] >= 20_000
+
+
+def test_the_device_s_counters_can_be_searched_and_their_passes_counted(cuda):
+    done = cuda.run("""
+        from gpuprof_nb.collector.counter_host import count_passes
+        print(gp.list_counters("^(dram|read_b)")["name"].to_list(), count_passes(["sm__cycles_active.avg"]))
+    """)
+    assert done.stdout == "['read_bytes', 'dram__bytes_read', 'dram__bytes_write'] 1\n"
