@@ -64,7 +64,7 @@ def trial(machine, runs, slowdown, rng):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--trials", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     print("| Program | Any false verdict, 1 run | 3 runs | 10% found, 3 runs | Interval holds the truth |")

@@ -114,7 +114,9 @@ def estimate(values: Reals, sampling: Reals, split: int, unlike: Flags, strictne
     both_df = both**2 / (variance**2 / df + shared**2 / shared_df)
     margin = margins(both, both_df)
     apart = own.change - np.median(own.change[complete])
-    stands_out = discoveries(p_values(apart, variance, df), 1.6 * alpha) & (apart * raw.change > 0)
+    stands_out = discoveries(p_values(apart, variance, df), (2 if raw.df.any() else 1.6) * alpha) & (
+        apart * raw.change > 0
+    )
     found = discoveries(p_values(raw.change, both, both_df), alpha) | (
         stands_out & (np.abs(raw.change) > margin)
     )
@@ -142,7 +144,7 @@ def _own_noise(own: Sides, within: Reals, complete: Flags) -> tuple[Reals, Reals
     prior = max(float(np.median(typical)), _OWN_NOISE_LEAST_MEASURED**2) + within
     logs = np.log(np.maximum(own.variance / prior, 1e-3))[complete] - special.digamma(df / 2) + np.log(df / 2)
     excess = float(logs.var(ddof=1) - special.polygamma(1, df / 2))
-    prior_df = float(np.clip(1 + 2 / max(excess, 1e-9), 2, min(200, count * df / 3)))
+    prior_df = float(np.clip(1 + 2 / max(excess, 1e-9), 2, min(400, count * df / 3)))
     scale = max(float(np.exp(logs.mean() + special.digamma(prior_df / 2) - np.log(prior_df / 2))), 0.8)
     variance, total_df = own.moderated(prior * scale, prior_df)
     return variance * count / (count - 1), total_df

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from gpuprof_nb.analysis.compare.measuring import Level, Measurements, measure
-from gpuprof_nb.analysis.compare.noise import Estimate, estimate
+from gpuprof_nb.analysis.compare.noise import Estimate, estimate, mean
 from gpuprof_nb.analysis.compare.runs import Runs
 from gpuprof_nb.analysis.compare.verdicts import SMALLEST_CHANGE, judged
 from gpuprof_nb.analysis.reconcile.dispatches import Reals
@@ -19,7 +19,7 @@ def _amounts(calls: Reals, total_ns: Reals, split: int) -> pl.DataFrame:
     """Calls and time of an average run on each side."""
     sides = {"before": slice(split), "after": slice(split, None)}
     columns = {f"calls_{side}": calls[:, runs].mean(axis=1) for side, runs in sides.items()}
-    columns |= {f"{side}_ns": total_ns[:, runs].mean(axis=1) for side, runs in sides.items()}
+    columns |= {f"{side}_ns": mean(total_ns[:, runs]) for side, runs in sides.items()}
     return (
         pl.DataFrame(columns).fill_nan(None).with_columns(effect_ns=pl.col("after_ns") - pl.col("before_ns"))
     )

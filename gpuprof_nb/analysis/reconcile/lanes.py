@@ -59,7 +59,7 @@ def pair_processes(a: Dispatches, b: Dispatches, kernels: Rows) -> list[Rows]:
 
 
 def pair_lanes(a: Dispatches, b: Dispatches, process: Rows, kernels: Rows) -> Lanes:
-    """Stream to stream if they correspond, or else device to device, or else all in one."""
+    """Stream to stream if they correspond or can be inferred; else device to device; else all in one."""
     rows_a, rows_b = process
     own = kernels[0][rows_a], kernels[1][rows_b]
     if all(np.ptp(side.lane[rows]) == 0 for side, rows in ((a, rows_a), (b, rows_b))):
@@ -72,7 +72,22 @@ def pair_lanes(a: Dispatches, b: Dispatches, process: Rows, kernels: Rows) -> La
         pairs = _pair_alike(parts, own)
         if sum(np.minimum(*counts(own[0][x], own[1][y])).sum() for x, y in pairs) >= 0.9 * possible:
             return Lanes([(rows_a[x], rows_b[y]) for x, y in pairs], ordered=level == 0)
+        if level == 0 and (pairs := _project(parts, own)):
+            return Lanes([(rows_a[x], rows_b[y]) for x, y in pairs], ordered=True)
     return Lanes([process], ordered=False)
+
+
+def _project(parts: tuple[list[Ints], list[Ints]], kernels: Rows) -> list[Rows]:
+    """Where one trace keeps each kernel to one stream, that also gives the streams of the other."""
+    finer = int(len(parts[1]) > len(parts[0]))
+    lane_of = np.zeros(max(own.max() for own in kernels) + 1, np.int64)
+    for lane, rows in enumerate(parts[finer]):
+        lane_of[kernels[finer][rows]] = lane
+    if any((lane_of[kernels[finer][rows]] != lane).any() for lane, rows in enumerate(parts[finer])):
+        return []
+    return [
+        (x, y) for x, y in zip(*(split(lane_of[own]) for own in kernels), strict=False) if len(x) and len(y)
+    ]
 
 
 def _pair_alike(groups: tuple[list[Ints], list[Ints]], kernels: Rows) -> list[Rows]:

@@ -34,6 +34,7 @@ BASES = {
 }
 TIME, ID, ORDER, SHORT_NAME, REPETITION, COUNT = range(len(BASES))
 _NEARBY = 3
+_WIDE_GAP = 16  # neighbours further apart than this say little about what lies between them
 
 
 @dataclass(frozen=True)
@@ -284,6 +285,8 @@ class _Matcher:
         keys = shared_keys((names[0], names[1]), (self.kernels[0][free[0]], self.kernels[1][free[1]]))
         x, y = pair_by_occurrence(*keys)
         basis = np.where(np.equal(*counts(*keys))[keys[0][x]], ORDER, REPETITION)
+        gaps = shared_keys((names[0], names[1]))
+        basis[np.minimum(*counts(*gaps))[gaps[0][x]] > _WIDE_GAP] = COUNT
         x, y = free[0][x], free[1][y]
         if slack is not None:
             length = self.a["duration_ns"][x]
@@ -325,7 +328,8 @@ class _Matcher:
         # A kernel that ran equally often is paired afresh, since alignment may have slipped by a step.
         unsettled = np.zeros(len(in_a), bool)
         unsettled[self.tokens[0][free[0]]] = True
-        again = unsettled & (in_a == in_b)
+        again = unsettled & ((in_a == in_b) | (crossed > 0.25 * min(map(len, rows))))
+        self.basis[rows[0][unsettled[tokens[0]]]] = COUNT
         redo = rows[0][again[tokens[0]]], rows[1][again[tokens[1]]]
         for side in (0, 1):
             partners = self.partners[side][redo[side]]

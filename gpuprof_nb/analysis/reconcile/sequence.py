@@ -23,7 +23,7 @@ def align(a: Ints, b: Ints) -> tuple[Ints, Ints, Flags]:
     walk = _Walk(a, b)
     runs = walk.runs(spend_surplus=False)
     # In a loop of 40 kernels, losing 30 looks like gaining 10. Only the lengths tell which it was.
-    if _paired(runs) < min(len(a), len(b)) and len(a) != len(b):
+    if min(len(a), len(b)) / 2 <= _paired(runs) < min(len(a), len(b)) and len(a) != len(b):
         runs = max(runs, walk.runs(spend_surplus=True), key=_paired)
     starts_a, starts_b, lengths = np.array(runs, np.int64).reshape(-1, 3).T
     within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
@@ -72,6 +72,7 @@ def _could_slide(items: Ints, starts: Ints, lengths: Ints, rows: Ints) -> Flags:
 class _Walk:
     def __init__(self, a: Ints, b: Ints) -> None:
         self._a, self._b = a, b
+        self._hopeless: set[int] = set()  # lengths of which the rest of the sequences share nothing
         self._bytes_a, self._bytes_b = a.astype("<u4").tobytes(), b.astype("<u4").tobytes()
         self._items_a, self._items_b = (
             memoryview(self._bytes_a).cast("I"),
@@ -80,6 +81,7 @@ class _Walk:
 
     def runs(self, spend_surplus: bool) -> list[Run]:
         size_a, size_b = len(self._a), len(self._b)
+        self._hopeless.clear()
         first = self._agreement(0, 0)
         runs, i, j = [(0, 0, first)], first, first
         patience = 100 + size_a // 4000  # unrelated orders would otherwise cost a long search every few items
@@ -162,7 +164,7 @@ class _Walk:
     def _distant(self, i: int, j: int, length: int) -> list[Run]:
         """The nearest `length` items that both sides have, looked for in ever wider windows."""
         window = 256
-        while True:
+        while length not in self._hopeless:
             a, b = self._a[i : i + window], self._b[j : j + window]
             _, in_a, in_b = np.intersect1d(grams(a, length), grams(b, length), return_indices=True)
             if len(in_a):
@@ -171,8 +173,9 @@ class _Walk:
                 agreed = self._agreement(x, y)
                 return [(x, y, agreed)] if agreed else []
             if max(len(a), len(b)) < window:
-                return []
+                self._hopeless.add(length)
             window *= 4
+        return []
 
 
 def grams(items: Ints, length: int) -> Ints:

@@ -179,3 +179,8 @@ def test_two_real_counter_runs_do_not_differ(workload):
     varying = set(result.counters.filter("varies")["counter"])
     assert {"SQ_IFETCH_LEVEL_ACCUM", "SQ_INST_LEVEL_SMEM_ACCUM"} <= varying
     assert "SQ_INSTS_VALU" not in varying
+
+
+def test_a_run_without_times_among_timed_ones_is_left_out_of_the_means():
+    result = compare(runs({"k": [1e4]}), [*runs({"k": [2e4]}), trace_of(row("kernels", raw_name="k"))])
+    assert result.total["after_ns"][0] == pytest.approx(2e4, rel=0.01)

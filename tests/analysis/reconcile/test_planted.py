@@ -199,3 +199,19 @@ def test_like_streams_are_told_apart_by_their_order_when_their_ids_are_shuffled(
     result = reconcile(record(run(rng, a)), record(run(rng, b)))
     assert result.matched == 891
     assert result.matches.filter(pl.col("kernel_id_0") != pl.col("kernel_id_1"), confidence="high").is_empty()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_losses_are_placed_by_the_streams_of_the_tool_that_names_them(seed):
+    rng = np.random.default_rng(seed)
+    a = program(rng, streams=3)
+    a, b = run(rng, a), run(rng, interleaved(rng, without(rng, a, 12)))
+    assert_recovered(reconcile(record(a), record(b.drop("stream"))), a, b)
+
+
+def test_an_order_that_says_nothing_gives_low_confidence():
+    rng = np.random.default_rng(0)
+    a = program(rng, 5000)
+    b = without(rng, a, 50).sample(fraction=1, shuffle=True, seed=0)
+    result = reconcile(record(run(rng, a)), record(run(rng, b)))
+    assert result.matches["confidence"].drop_nulls().to_list() == ["low"] * 4950
