@@ -10,7 +10,7 @@ import polars as pl
 from gpuprof_nb.model import names
 from gpuprof_nb.model.health import Health
 from gpuprof_nb.model.nesting import with_parents
-from gpuprof_nb.model.plausibility import flag_times
+from gpuprof_nb.model.plausibility import flag_times, without_negative_times
 from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.tables import ID_COLUMNS, WORK_TABLES, schema_of
 from gpuprof_nb.model.trace import Trace
@@ -31,6 +31,10 @@ def build_trace(tables: Mapping[str, pl.DataFrame], source: Source, health: Heal
         built[name], notes = flag_times(name, built[name])
         health = health.with_notes(*notes)
         untimed += built[name]["time_flag"].count() if "time_flag" in built[name].columns else 0
+    for name in ("api_calls", "ranges", "waits", "totals"):
+        if name in built:
+            built[name], notes = without_negative_times(name, built[name])
+            health = health.with_notes(*notes)
     if work:
         health = replace(health, recorded=sum(built[name].height for name in work), untimed=untimed)
     built["devices"] = _with_named_devices(built)
@@ -69,16 +73,13 @@ def _with_names(frame: pl.DataFrame) -> pl.DataFrame:
         schema=dict.fromkeys(("name", "short_name", "origin"), pl.Categorical),
         orient="row",
     )
-    rows = (
-        frame["raw_name"]
-        .to_physical()
-        .replace_strict(
-            distinct.to_physical(), pl.int_range(len(distinct), dtype=pl.UInt32, eager=True), default=None
-        )
+    # Category codes are small numbers, so a table indexed by them finds each row's name at once.
+    codes = distinct.to_physical()
+    places = pl.repeat(None, int(codes.to_numpy().max(initial=0)) + 1, dtype=pl.UInt32, eager=True)
+    rows = places.scatter(codes, pl.int_range(len(codes), dtype=pl.UInt32, eager=True)).gather(
+        frame["raw_name"].to_physical()
     )
-    return frame.with_columns(
-        column.gather(rows.cast(pl.UInt32)) for column in described if column.name not in frame.columns
-    )
+    return frame.with_columns(column.gather(rows) for column in described if column.name not in frame.columns)
 
 
 def _with_named_devices(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import polars as pl
 
 THREAD = ("rank", "pid", "tid")
@@ -18,21 +19,18 @@ def with_parents(ranges: pl.DataFrame) -> pl.DataFrame:
     Lines stand outside the tree, because a line applies to every thread.
     """
     keys = tuple(name for name in THREAD if name in ranges.columns)
-    tree = ranges.lazy().filter(pl.col("start_ns").is_not_null(), pl.col("end_ns").is_not_null())
+    tree = ranges.lazy().with_row_index("row").drop_nulls(["start_ns", "end_ns"])
     if "kind" in ranges.columns:
         tree = tree.filter(pl.col("kind").ne_missing("line"))
-    ordered = (
-        tree.select(
-            "range_id", "start_ns", "end_ns", thread=pl.struct(*_known(keys), pl.lit(0)).rank("dense")
-        )
-        .sort("thread", "start_ns", -pl.col("end_ns"), "range_id")
-        .collect()
-    )
-    parents = _nearest_longer(ordered["end_ns"], ordered["thread"])
-    found = ordered.select("range_id", parent_id=ordered["range_id"].gather(parents))
-    return ranges.drop("parent_id", strict=False).join(
-        found, on="range_id", how="left", maintain_order="left"
-    )
+    spans = tree.select("row", "range_id", "start_ns", "end_ns", *_known(keys)).collect()
+    keys = tuple(name for name in keys if spans[name].min() != spans[name].max())
+    # lexsort's stable sorts are quick on events that are nearly in order, as a recording's are.
+    by = [spans["range_id"], -spans["end_ns"], spans["start_ns"], *(spans[name] for name in keys)]
+    ordered = spans[np.lexsort([column.to_numpy() for column in by])]
+    threads = ordered.select(pl.struct(keys).rle_id()).to_series() if keys else ordered["row"] * 0
+    parents = ordered["range_id"].gather(_nearest_longer(ordered["end_ns"], threads))
+    unknown = pl.repeat(None, ranges.height, dtype=pl.Int64, eager=True)
+    return ranges.with_columns(parent_id=unknown.scatter(ordered["row"], parents.cast(pl.Int64)))
 
 
 def _nearest_longer(ends: pl.Series, threads: pl.Series) -> pl.Series:

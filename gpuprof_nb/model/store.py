@@ -10,7 +10,6 @@ from pathlib import Path
 
 import msgspec
 import polars as pl
-import pyarrow as pa
 
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.health import Health
@@ -34,6 +33,8 @@ class Manifest(_Version):
 
 def save(trace: Trace, path: Path) -> Path:
     """Write `trace` to the folder `path`, whole or not at all. Only an earlier saved trace is replaced."""
+    import pyarrow as pa  # slow to import, and loading another profiler's files does not need it
+
     path = path.expanduser()
     check_destination(path)
     with _replacing(path) as staging:
@@ -110,6 +111,8 @@ def read_manifest(file: Path) -> Manifest:
 
 def open_saved(path: Path) -> Trace:
     """Read a saved trace into memory, so that saving over it later cannot change this one."""
+    import pyarrow as pa
+
     manifest = read_manifest(path / MANIFEST)
     tables = {}
     for table, rows in manifest.rows.items():

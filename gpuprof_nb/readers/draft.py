@@ -52,8 +52,8 @@ class Draft:
         """Add rows. Columns that the table does not have are dropped."""
         if frame.height:
             schema = SCHEMAS[table]
-            kept = (pl.col(name).cast(schema[name]) for name in frame.columns if name in schema)
-            self.frames.setdefault(table, []).append(frame.select(kept))
+            kept = [column.cast(schema[column.name]) for column in frame if column.name in schema]
+            self.frames.setdefault(table, []).append(pl.DataFrame(kept))
 
     def add_rows(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         self.add(
@@ -112,8 +112,14 @@ class Draft:
 def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
     """Absent columns cost no memory, and can be derived. Times stay, so that their loss is noticed."""
     times = ("start_ns", "end_ns", "duration_ns")
-    has_times = any(frame[name].count() for name in times if name in frame.columns)
-    empty = [c.name for c in frame if not c.count() and (has_times or c.name not in times)]
+    filled = (
+        {name for name, nulls in frame.null_count().row(0, named=True).items() if nulls < frame.height}
+        if frame.width
+        else set()
+    )
+    empty = [
+        name for name in frame.columns if name not in filled and (filled & set(times) or name not in times)
+    ]
     return frame.drop(empty) if len(empty) < frame.width else frame
 
 

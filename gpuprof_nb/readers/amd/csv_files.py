@@ -101,7 +101,7 @@ def read(claims: Sequence[Claim]) -> Trace:
         if role in ("kernels", "counters"):
             found[role] = read_dispatches(claim.file, claim.header)
             continue
-        rows = read_csv(claim.file, claim.header, _COLUMNS[role], Quirks(unquoted="function"))
+        rows = read_csv(claim.file, claim.header, _COLUMNS[role])
         if role in ("calls", "copies", "activity"):
             rows = dispatches.without_rounded_times(rows, draft, "API calls" if role == "calls" else "copies")
         if role == "calls":

@@ -97,7 +97,11 @@ def whole_blocks(items: pl.Expr, block: pl.Expr) -> pl.Expr:
 def with_blocks(frame: pl.DataFrame) -> pl.DataFrame:
     pairs = {f"grid_{axis}": (f"items_{axis}", f"block_{axis}") for axis in "xyz"}
     for name, (items, block) in {**pairs, "blocks": ("items", "threads_per_block")}.items():
-        if items in frame.columns and block in frame.columns:
+        if items not in frame.columns or block not in frame.columns:
+            continue
+        if frame[block].min() == frame[block].max() == 1:  # the usual case for y and z
+            frame = frame.rename({items: name})
+        else:
             frame = frame.with_columns(whole_blocks(pl.col(items), pl.col(block)).alias(name)).drop(items)
     return frame
 
@@ -106,6 +110,8 @@ def agent_number(agents: pl.Series) -> pl.Series:
     """2, from `2` (ROCm 6), `Agent 2` (ROCm 7) or `GPU 2`."""
     labels = agents.unique().drop_nulls()
     numbers = labels.cast(pl.String).str.extract(r"(\d+)").cast(pl.Int64, strict=False)
+    if len(labels) == 1 and not agents.has_nulls():
+        return numbers.new_from_index(0, len(agents))
     return agents.to_physical().replace_strict(
         labels.to_physical(), numbers, default=None, return_dtype=pl.Int64
     )

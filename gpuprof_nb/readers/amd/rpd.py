@@ -66,6 +66,9 @@ def _add_calls(draft: Draft, calls: pl.DataFrame) -> None:
 def _operations(database: Database, strings: pl.DataFrame, calls: pl.DataFrame) -> pl.DataFrame:
     rows = database.read("rocpd_op", {**_TIMES, "op": "id", "device": "gpuId", "queue": "queueId", "raw_name": "description_id", "operation": "opType_id"})  # fmt: skip
     rows = _resolved(_resolved(rows, strings, "raw_name"), strings, "operation")
+    if lost := rows["operation"].null_count():
+        database.file.note("damaged", f"{lost:,} GPU operations have no type, and were left out.", lost)
+        rows = rows.drop_nulls("operation")
     links = database.read("rocpd_api_ops", {"op": "op_id", "correlation_id": "api_id"})
     rows = rows.join(links.unique("op", keep="first"), on="op", how="left", maintain_order="left")
     for facts in (

@@ -13,7 +13,16 @@ from msgspec import Raw, field
 from gpuprof_nb.readers.amd.dispatches import whole_blocks
 from gpuprof_nb.readers.copy_kinds import copy_kind, is_pageable, per_name
 from gpuprof_nb.readers.draft import UNKNOWN_GRAPH, Draft
-from gpuprof_nb.readers.input.json_columns import ABSENT, ints, names, nanoseconds, raw_texts, triple
+from gpuprof_nb.readers.input.batches import stacked
+from gpuprof_nb.readers.input.json_columns import (
+    ABSENT,
+    float_nanoseconds,
+    ints,
+    names,
+    nanoseconds,
+    raw_texts,
+    triple,
+)
 from gpuprof_nb.readers.launches import fill_from_launches
 
 # The names of 2021 and 2022, and those since. Other categories, such as gpu_user_annotation, are not work.
@@ -86,10 +95,27 @@ class Event(msgspec.Struct, gc=False):
     name: Any = None
     pid: Any = None
     tid: Any = None
-    ts: Raw = ABSENT
-    dur: Raw = ABSENT
+    ts: Any = None
+    dur: Any = None
     args: Args | None = None
     id: Any = None
+
+
+class _Times(msgspec.Struct, gc=False):
+    ts: Raw = ABSENT
+    dur: Raw = ABSENT
+
+
+class _InexactError(Exception):
+    """Floats do not hold these times, so they must be taken as text."""
+
+
+def _nanoseconds(values: list[Any]) -> pl.Series:
+    if isinstance(values[0], Raw):
+        return nanoseconds(values)
+    if (exact := float_nanoseconds(values)) is None:
+        raise _InexactError
+    return exact
 
 
 class _Counted(msgspec.Struct):
@@ -101,8 +127,8 @@ class _Counted(msgspec.Struct):
 def _timed(events: list[Event], name: str, **columns: pl.Series) -> pl.DataFrame:
     return pl.DataFrame({
         name: names([event.name for event in events]),
-        "start_ns": nanoseconds([event.ts for event in events]),
-        "duration_ns": nanoseconds([event.dur for event in events]),
+        "start_ns": _nanoseconds([event.ts for event in events]),
+        "duration_ns": _nanoseconds([event.dur for event in events]),
         **columns,
     })  # fmt: skip
 
@@ -153,15 +179,19 @@ class Events:
         for category, events in categories.items():
             if category in _GROUPS:
                 groups[_GROUPS[category]] += [event for event in events if event.ph == "X"]
-        for group, events in groups.items():
-            if events:
-                args = [event.args or _NO_ARGS for event in events]
-                self._parts[group].append(_BUILDERS[group](events, args))
-        if groups.get("counted"):
+        groups["flows"] = categories.get("fwdbwd", []) + categories.get("forward_backward", [])
+        for event in groups["flows"]:
+            event.dur = 0
+        try:
+            frames = _frames(groups)
+        except _InexactError:
+            for event, times in zip(batch, msgspec.json.decode(text, type=list[_Times]), strict=True):
+                event.ts, event.dur = times.ts, times.dur
+            frames = _frames(groups)
+        for group, frame in frames.items():
+            self._parts[group].append(frame)
+        if "counted" in frames:
             self._take_counters(text)
-        if flows := categories.get("fwdbwd", []) + categories.get("forward_backward", []):
-            columns = {"id": ints([e.id for e in flows]), "phase": names([e.ph for e in flows])}
-            self._parts["flows"].append(_on_host(flows, **columns))
 
     def _take_counters(self, text: bytes | bytearray) -> None:
         events = msgspec.json.decode(text, type=list[_Counted])
@@ -179,7 +209,7 @@ class Events:
     def _whole(self, group: str, base: int = 0) -> pl.DataFrame | None:
         if not (parts := self._parts.pop(group, None)):
             return None
-        frame = pl.concat(parts, how="diagonal", rechunk=False)
+        frame = stacked(parts)
         if base and "start_ns" in frame.columns:
             frame = frame.with_columns(pl.col("start_ns") + base)
         return frame
@@ -358,6 +388,14 @@ def _with_forward_ids(ranges: pl.DataFrame, flows: pl.DataFrame | None) -> pl.Da
     )
 
 
+def _frames(groups: dict[str, list[Event]]) -> dict[str, pl.DataFrame]:
+    return {
+        group: _BUILDERS[group](events, [event.args or _NO_ARGS for event in events])
+        for group, events in groups.items()
+        if events
+    }
+
+
 def _kernels(events: list[Event], args: list[Args]) -> pl.DataFrame:
     frame = _on_gpu(
         events, args,
@@ -409,7 +447,7 @@ def _calls(events: list[Event], args: list[Args]) -> pl.DataFrame:
 
 def _ops(events: list[Event], args: list[Args]) -> pl.DataFrame:
     frame = _on_host(events, external_id=ints([a.external for a in args]))
-    shapes = [a.shapes or a.old_shapes for a in args]
+    shapes = [a.old_shapes if a.shapes is ABSENT else a.shapes for a in args]
     if any(shapes):
         dtypes, scalars = _lists([a.dtypes for a in args]), _lists([a.scalars for a in args])
         frame = frame.with_columns(shapes=_lists(shapes), dtypes=dtypes, scalars=scalars)
@@ -430,5 +468,8 @@ _BUILDERS = {
     "functions": lambda events, args: _on_host(events),
     "waits": lambda events, args: _on_gpu(events, args, other_stream=ints([a.other_stream for a in args])),
     "counted": _on_gpu,
+    "flows": lambda events, args: _on_host(
+        events, id=ints([e.id for e in events]), phase=names([e.ph for e in events])
+    ),
     "window": lambda events, args: _timed(events, "name"),
 }

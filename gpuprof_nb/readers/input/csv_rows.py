@@ -14,8 +14,9 @@ import numpy as np
 import polars as pl
 
 from gpuprof_nb.readers.input import numbers
+from gpuprof_nb.readers.input.batches import stacked
 from gpuprof_nb.readers.input.csv_header import Header, decode, key_of, split_row
-from gpuprof_nb.readers.input.file import InputFile
+from gpuprof_nb.readers.input.file import InputFile, read_ahead
 
 # A "time" is an integer that a spreadsheet may have rounded. A "loose" real may also be any text.
 Kind = Literal["text", "int", "time", "real", "loose"]
@@ -24,7 +25,7 @@ Columns = Mapping[str, tuple[str, Kind]]
 
 ROUNDED = "rounded"
 """A Boolean column, present if some row's times were rounded. Those times are null."""
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 12 << 20
 _DTYPES: dict[Kind, pl.DataType] = {
     "text": pl.Categorical(), "int": pl.Int64(), "time": pl.Int64(), "real": pl.Float64(), "loose": pl.Float64(),
 }  # fmt: skip
@@ -48,9 +49,22 @@ class Quirks:
 def read_csv(file: InputFile, header: Header, columns: Columns, quirks: Quirks | None = None) -> pl.DataFrame:
     """Those of `columns` that the file has. What was lost goes into the file's notes."""
     reader = _Reader(file, header, columns, quirks or Quirks())
-    frame = pl.concat(list(reader.frames()), how="diagonal", rechunk=False)
+    frame = stacked(reader.frames())
     reader.report(frame.height)
-    return frame
+    reader.check_names(frame)
+    return _cleaned(frame)
+
+
+def _cleaned(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text without the spaces around it, and null for empty text and for NaN."""
+    for name in [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]:
+        if frame[name].unique().cast(pl.String).str.contains(r"^\s|\s$|^$").any():
+            stripped = pl.col(name).cast(pl.String).str.strip_chars().replace("", None)
+            frame = frame.with_columns(stripped.cast(pl.Categorical))
+    if pl.Float64 not in frame.dtypes:
+        return frame
+    floats = pl.col(pl.Float64)
+    return frame.with_columns(pl.when(floats.is_finite()).then(floats))
 
 
 def first_row(file: InputFile, header: Header) -> dict[str, str]:
@@ -84,10 +98,9 @@ class _Reader:
     def frames(self) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame(schema={name: _DTYPES[kind] for name, (_, kind) in self.wanted.items()})
         line, previous = self.header.line + 1, b""
-        for block in self.file.line_blocks(BLOCK_BYTES, self.header.end):
+        for block, count in read_ahead(map(_counted, self.file.line_blocks(BLOCK_BYTES, self.header.end))):
             if not block.endswith(b"\n") and not self._is_whole(block, previous, line):
                 return
-            count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) or 1
             frame = None if self.skip else self._parse_clean(block, count, line)
             yield self._typed(self._split(block, line)) if frame is None else frame
             if self.ended:
@@ -113,23 +126,16 @@ class _Reader:
             last = frame.to_series((self.quirks.least_fields or self.width) - 1)
             if frame.height != count or last.null_count():
                 return None
-            frame = frame.select(pl.nth(index).alias(name) for name, (index, _) in self.wanted.items())
+            frame = pl.DataFrame(
+                [frame.to_series(index).alias(name) for name, (index, _) in self.wanted.items()]
+            )
             if typed:
-                return self._cleaned(frame)
+                return frame
             name, (index, _) = next(iter(self.wanted.items()))
             if (frame[name] == self.header.names[index]).any():  # files were concatenated
                 return None
             return self._typed(frame.with_row_index(_LINE, line))
         return None
-
-    def _cleaned(self, frame: pl.DataFrame) -> pl.DataFrame | None:
-        for name, dtype in frame.schema.items():
-            if dtype == pl.Categorical:
-                texts = frame[name].unique().cast(pl.String)
-                if texts.str.contains(r"^\s|\s$|^$").any():
-                    return None
-        floats = pl.col(pl.Float64)
-        return frame.with_columns(pl.when(floats.is_finite()).then(floats))
 
     def _is_whole(self, last: bytes, previous: bytes, line: int) -> bool:
         """Judge a last line that has no line break."""
@@ -194,7 +200,11 @@ class _Reader:
             pieces = fields[at : at + extra + 1]
             name = ", ".join(pieces)
             # Only a C++ signature holds commas, and its brackets show that no number was swallowed.
-            if name.endswith((")", ">", "]", ".kd")) and name.count("(") == name.count(")"):
+            if (
+                _open_brackets(pieces[0]) > 0
+                and name.count("(") == name.count(")")
+                and name.endswith((")", ">", "]", ".kd"))
+            ):
                 return [*fields[:at], name, *fields[at + extra + 1 :]]
         if extra <= 0 and len(fields) >= (self.quirks.least_fields or self.width):
             return fields + [""] * -extra
@@ -202,10 +212,18 @@ class _Reader:
 
     def _typed(self, frame: pl.DataFrame) -> pl.DataFrame:
         typed, tidy = {}, {}
+        # Workloads have thousands of columns, so the usual spelling is tried on all of them at once.
+        reals = [name for name, (_, kind) in self.wanted.items() if kind in ("real", "loose")]
+        if reals and self.header.delimiter == ",":
+            cells = pl.concat([frame[name] for name in reals])
+            if (values := cells.cast(pl.Float64, strict=False)).null_count() == cells.null_count():
+                typed = {name: values.slice(at * frame.height, frame.height) for at, name in enumerate(reals)}
         for name, (_, kind) in self.wanted.items():
+            if name in typed:
+                continue
             cells = frame[name]
             if kind == "text":
-                typed[name] = cells.str.strip_chars().replace("", None).cast(pl.Categorical)
+                typed[name] = cells.cast(pl.Categorical)
             elif (whole := cells.cast(pl.Int64, strict=False)).null_count() == cells.null_count():
                 typed[name] = whole.cast(_DTYPES[kind])
             else:
@@ -242,6 +260,19 @@ class _Reader:
             "Load the profiler's own file, or save this one without thousands separators."
         )
 
+    def check_names(self, frame: pl.DataFrame) -> None:
+        """Unquoted commas can make up for missing fields. The name is then only the end of a signature."""
+        if self.quirks.unquoted not in self.keys:
+            return
+        column = frame[self.columns[str(self.quirks.unquoted)][0]]
+        names = column.unique().cast(pl.String)
+        torn = names.filter(names.str.contains(r"^[^(]*\)( ?[(\[].*)?$"))
+        if len(torn):
+            raise self.file.error(
+                f"the name {torn[0]!r} is only the end of one: commas in unquoted names have shifted the columns. "
+                "Record again with a newer profiler."
+            )
+
     def report(self, rows: int) -> None:
         if lost := len(self.misshapen):
             line, found = self.misshapen[0]
@@ -260,6 +291,18 @@ class _Reader:
             if count > _TOLERATED_SHARE * rows and (count > 2 or count == rows):
                 raise self.file.error(f"{cause} ({count:,} of {rows:,} rows).")
             self.file.note("damaged", f"{cause}. {count:,} of {rows:,} values there are unknown.", count)
+
+
+def _open_brackets(text: str) -> int:
+    return sum(map(text.count, "(<")) - sum(map(text.count, ")>"))
+
+
+def _counted(block: bytes) -> tuple[bytes, int]:
+    """A block, and its number of lines. Counting in pieces that fit the cache is several times faster."""
+    data, step = np.frombuffer(block, np.uint8), 1 << 19
+    return block, sum(
+        int(np.count_nonzero(data[at : at + step] == 10)) for at in range(0, len(data), step)
+    ) or 1
 
 
 def _records(text: str, first_line: int) -> Iterator[tuple[int, str]]:

@@ -9,17 +9,21 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import zstandard
 
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.health import Note
 from gpuprof_nb.readers.input import limits, progress
+
+T = TypeVar("T")
 
 HEAD_BYTES = 256 << 10
 _UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
@@ -101,6 +105,9 @@ class InputFile:
     def line_blocks(self, size: int, skip: int = 0) -> Iterator[bytes]:
         """Blocks of whole lines, from byte `skip`. Only the last can lack its line break."""
         old_mac = b"\n" not in self.head and b"\r" in self.head
+        if not (old_mac or self.is_packed) and self._is_plain_utf8():
+            yield from self._plain_line_blocks(size, skip)
+            return
         rest = b""
         for block in self.blocks(size):
             block, skip = block[skip:], max(0, skip - len(block))
@@ -108,13 +115,37 @@ class InputFile:
                 block = block.replace(b"\r", b"\n")
             cut = block.rfind(b"\n") + 1
             if len(rest) + (block.find(b"\n") if cut else len(block)) > limits.FIELD_BYTES:
-                raise self.error(f"a line is longer than the limit of {limits.FIELD_BYTES >> 20} MiB.")
+                raise self._line_too_long()
             if cut:
                 yield rest + memoryview(block)[:cut]
                 rest = b""
             rest += block[cut:]
         if rest:
             yield rest
+
+    def _is_plain_utf8(self) -> bool:
+        with self.path.open("rb") as raw:
+            return raw.read(16) == self.head[:16]
+
+    def _plain_line_blocks(self, size: int, start: int) -> Iterator[bytes]:
+        """Finds each block's end before reading it, which saves copying the whole file twice."""
+        with self.path.open("rb") as raw:
+            while True:
+                raw.seek(start + size)
+                if len(tail := raw.readline(limits.FIELD_BYTES)) == limits.FIELD_BYTES:
+                    raise self._line_too_long()
+                raw.seek(start)
+                block = raw.read(size + len(tail))
+                progress.advance(len(block))
+                if not block.endswith(b"\n"):
+                    cut = block.rfind(b"\n") + 1
+                    yield from filter(None, (block[:cut], block[cut:]))
+                    return
+                start += len(block)
+                yield block
+
+    def _line_too_long(self) -> TraceError:
+        return self.error(f"a line is longer than the limit of {limits.FIELD_BYTES >> 20} MiB.")
 
     def _unpacked(self, size: int, counted: bool) -> Iterator[bytes]:
         with self.path.open("rb") as raw:
@@ -154,7 +185,21 @@ class InputFile:
             else:
                 self.note("damaged", f"the compressed data is damaged ({error}), so values may be wrong.")
             return b"".join(pieces), False
+        if missing > 0 and isinstance(stream, zstandard.ZstdDecompressionReader) and _zstd_is_cut(self.path):
+            self.note(
+                "truncated", f"the compressed data is cut off after {done + size - missing:,} unpacked bytes."
+            )
         return b"".join(pieces), missing <= 0
+
+
+def read_ahead(items: Iterator[T]) -> Generator[T]:
+    """`items`, each made on another thread while the last is used. Reading and unpacking release the GIL."""
+    context = copy_context()
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(context.run, next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(context.run, next, items, None)
+            yield item
 
 
 def check_expansion(label: str, packed: int, unpacked: int) -> None:
@@ -165,6 +210,31 @@ def check_expansion(label: str, packed: int, unpacked: int) -> None:
             f"{label}: unpacks to more than the limit of {limits.EXPANSION} times its size, which no real "
             "trace does. If it is one, unpack it first."
         )
+
+
+def _zstd_is_cut(path: Path) -> bool:
+    """zstandard's reader just stops at a cut, so walk the headers of the frames and their blocks."""
+    at, size = 0, path.stat().st_size
+    with path.open("rb") as raw:
+        while at < size:
+            raw.seek(at)
+            start = raw.read(18)
+            if start[1:4] == b"\x2a\x4d\x18":  # a skippable frame
+                at += 8 + int.from_bytes(start[4:8], "little")
+                continue
+            try:
+                at += zstandard.frame_header_size(start)
+                checksum = 4 * zstandard.get_frame_parameters(start).has_checksum
+            except zstandard.ZstdError:
+                return True
+            is_last = False
+            while not is_last and at <= size:
+                raw.seek(at)
+                header = int.from_bytes(raw.read(3), "little")
+                is_last, is_run = bool(header & 1), header >> 1 & 3 == 1
+                at += 3 + (1 if is_run else header >> 3)
+            at += checksum
+    return at > size
 
 
 def _wide_encoding(start: bytes) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from gpuprof_nb.readers.input.numbers import scaled_ints
@@ -43,15 +44,33 @@ def names(values: Sequence[Any]) -> pl.Series:
 
 def raw_texts(values: Sequence[msgspec.Raw]) -> pl.Series:
     """The JSON text of each value, or null where it is absent."""
-    if not values:
-        return pl.Series(dtype=pl.String)
-    joined = b"\0".join(values).decode(errors="replace")  # type: ignore[arg-type]
-    return pl.Series([joined]).str.split("\0").explode().replace("", None)
+    present = [value for value in values if value is not ABSENT]
+    if not present:
+        return pl.Series(dtype=pl.String).clear(len(values))
+    texts = b"\0".join(present).decode(errors="replace").split("\0")  # type: ignore[arg-type]
+    if len(present) == len(values):
+        return pl.Series(texts, dtype=pl.String)
+    take = iter(texts).__next__
+    return pl.Series([None if value is ABSENT else take() for value in values], dtype=pl.String)
 
 
 def nanoseconds(microseconds: Sequence[msgspec.Raw]) -> pl.Series:
     """Exact, where a float would be off by up to 125 ns."""
     return scaled_ints(raw_texts(microseconds).str.strip_chars('"'), 3)
+
+
+def float_nanoseconds(microseconds: Sequence[Any]) -> pl.Series | None:
+    """Faster than `nanoseconds`, for decoded numbers. None unless the result is certain to be exact."""
+    try:
+        values = np.fromiter(microseconds, np.float64, len(microseconds))
+    except (TypeError, ValueError, OverflowError):
+        return None
+    largest = np.abs(values).max(initial=0)
+    # Below 2**43 a float is within half a nanosecond of its text.
+    if not (largest < 2**43 or (largest < 2**53 and set(map(type, microseconds)) == {int})):
+        return None
+    whole = np.floor(values)
+    return pl.Series(whole.astype(np.int64) * 1000 + np.rint((values - whole) * 1000).astype(np.int64))
 
 
 def triple(texts: pl.Expr, prefix: str) -> list[pl.Expr]:

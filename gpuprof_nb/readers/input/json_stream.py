@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from gpuprof_nb.readers.input import limits
-from gpuprof_nb.readers.input.file import InputFile
+from gpuprof_nb.readers.input.file import InputFile, read_ahead
 from gpuprof_nb.readers.input.json_repair import repair, repair_event, whole_part
 
 T = TypeVar("T")
@@ -71,7 +71,7 @@ class EventStream(Generic[T]):
             raise self.file.error(_TOO_DEEP) from None
 
     def _batches(self) -> Iterator[list[T]]:
-        blocks = self.file.blocks(BLOCK_BYTES)
+        blocks = read_ahead(self.file.blocks(BLOCK_BYTES))
         before, pending = self._find_events(blocks)
         kept = 0
         while not self._closed:

@@ -1,0 +1,100 @@
+"""`gpuprof-nb convert`: any trace as a saved trace, Parquet, CSV or Chrome trace JSON."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import uuid
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from gpuprof_nb.commands import output
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.tables import SCHEMAS
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.readers.load import load
+
+_BY_ENDING = {".csv": "csv", ".parquet": "parquet", ".json": "chrome", ".json.gz": "chrome"}
+_ABOUT = "about.json"
+_CSV_ROWS = 200_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders or globs of one recording")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT",
+        help="a folder for all tables, or a .csv, .parquet or .json file",
+    )  # fmt: skip
+    parser.add_argument(
+        "--format", "--to", choices=("gpuprof", "parquet", "csv", "chrome", "json"),
+        help="json is chrome. Default: by the ending of OUT, else gpuprof, which gp.load opens",
+    )  # fmt: skip
+    parser.add_argument(
+        "--table", choices=SCHEMAS, help="the table for a .csv or .parquet file (default: kernels)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    target: Path = args.output.expanduser()
+    implied = next(
+        (name for ending, name in _BY_ENDING.items() if target.name.lower().endswith(ending)), None
+    )
+    chosen = "chrome" if args.format == "json" else args.format or implied or "gpuprof"
+    if implied not in (None, chosen):
+        raise TraceError(f"{target}: the name says {implied}, but --format says {chosen}.")
+    if args.table and chosen not in ("csv", "parquet"):
+        raise TraceError("--table needs --format csv or parquet. The other formats hold every table.")
+    trace = load(args.paths[0] if len(args.paths) == 1 else args.paths)
+    output.refuse_to_overwrite(target, [*args.paths, *trace.source.paths])
+    if chosen == "gpuprof":
+        trace.save(target)
+    elif chosen == "chrome":
+        trace.to_chrome_trace(target)
+    else:
+        _write_tables(trace, target, chosen, args.table, as_folder=not (implied or args.table))
+    output.print_caveats(trace)
+    return 0
+
+
+def _write_tables(trace: Trace, target: Path, ending: str, table: str | None, as_folder: bool) -> None:
+    """Whole or not at all. A folder is replaced only if an earlier conversion wrote it."""
+    target = target.resolve()
+    if as_folder and target.exists():
+        ours = {_ABOUT, *(f"{name}.{kind}" for name in SCHEMAS for kind in ("csv", "parquet"))}
+        present = {entry.name for entry in target.iterdir()} if target.is_dir() else {target.name}
+        if present and not (_ABOUT in present and present <= ours):
+            raise TraceError(
+                f"{target}: holds other files, so nothing was written. Choose a new or empty folder."
+            )
+    staging = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
+    staging.mkdir(parents=True)
+    try:
+        if not as_folder:
+            table = table or (
+                "totals" if trace.height("totals") and not trace.height("kernels") else "kernels"
+            )
+            _write_table(trace.scan(table).collect(), staging / f"table.{ending}").replace(target)
+            return
+        for name in SCHEMAS:
+            if trace.height(name):
+                _write_table(trace.scan(name).collect(), staging / f"{name}.{ending}")
+        about = msgspec.json.encode({"source": trace.source, "health": trace.health})
+        (staging / _ABOUT).write_bytes(msgspec.json.format(about) + b"\n")
+        if target.exists():
+            shutil.rmtree(target)
+        staging.rename(target)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _write_table(table: pl.DataFrame, path: Path) -> Path:
+    if path.suffix == ".parquet":
+        table.write_parquet(path)
+        return path
+    with path.open("w", encoding="utf-8", newline="") as out:
+        out.write(output.as_csv(table.clear()))
+        for rows in table.iter_slices(_CSV_ROWS):
+            out.write(output.as_csv(rows).partition("\n")[2])
+    return path
