@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gpuprof_nb.analysis.reconcile import reconcile as reconcile
     from gpuprof_nb.collector.ranges import Range as range  # noqa: F401
     from gpuprof_nb.counters.catalogue import add_metric as add_metric
+    from gpuprof_nb.counters.catalogue import list_metrics as list_metrics
     from gpuprof_nb.counters.planner import plan_passes as plan_passes
     from gpuprof_nb.model.errors import CollectorError as CollectorError
     from gpuprof_nb.model.errors import TraceError as TraceError
@@ -30,6 +31,7 @@ _PUBLIC = {
     "add_metric": "counters.catalogue:add_metric",
     "compare": "analysis.compare:compare",
     "list_counters": "profiling.offered:list_counters",
+    "list_metrics": "counters.catalogue:list_metrics",
     "load": "readers.load:load",
     "plan_passes": "counters.planner:plan_passes",
     "profile": "profiling.profile:Profile",

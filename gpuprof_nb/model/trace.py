@@ -97,9 +97,10 @@ class Trace:
 
     def metrics(self, names: str | Sequence[str] | None = None, *, by: str | None = None) -> pl.DataFrame:
         """Metrics derived from the counters, a row a dispatch and metric, or aggregated `by` a column."""
+        from gpuprof_nb.analysis.attribution import KEYS, attribute
         from gpuprof_nb.counters.metrics import metrics
 
-        return metrics(self, names, by=by)
+        return metrics(self, names, by=attribute(self, by) if by and by in KEYS else by)
 
     def breakdown(self) -> pl.DataFrame:
         """Span, busy, idle, compute, memory and communication time, a row a rank and device."""

@@ -96,6 +96,6 @@ def test_sampling_that_falls_behind_slows_down_and_reports_its_gaps(cuda):
 def test_the_device_s_counters_can_be_searched_and_their_passes_counted(cuda):
     done = cuda.run("""
         from gpuprof_nb.collector.counter_host import count_passes
-        print(gp.list_counters("^(dram|read_b)")["name"].to_list(), count_passes(["sm__cycles_active.avg"]))
+        print(gp.list_counters("^(dram|read_bytes$)")["name"].to_list(), count_passes(["sm__cycles_active.avg"]))
     """)
     assert done.stdout == "['read_bytes', 'dram__bytes_read', 'dram__bytes_write'] 1\n"
