@@ -11,15 +11,18 @@ LAUNCHES_PER_STEP = 1_000
 _OPS = ("add", "mul", "gelu", "copy", "silu", "div", "neg", "exp", "sum", "mean", "max", "fill")
 _TYPES = ("float", "c10::BFloat16", "c10::Half", "long")
 NAMES = [
-    f"void at::native::elementwise_kernel<128, {width}, at::native::gpu_kernel_impl_nocast<at::native::{op}_kernel_cuda("
-    f"at::TensorIteratorBase&)::{{lambda()#3}}::operator()() const::{{lambda({dtype})#1}}>(at::TensorIteratorBase&, "
+    f"void at::native::elementwise_kernel<128, {width}, "
+    f"at::native::gpu_kernel_impl_nocast<at::native::{op}_kernel_cuda("
+    f"at::TensorIteratorBase&)::{{lambda()#3}}::operator()() "
+    f"const::{{lambda({dtype})#1}}>(at::TensorIteratorBase&, "
     f"at::native::BinaryFunctor<{dtype}> const&)::{{lambda(int)#1}}>(int, std::array<char*, 3ul>)"
     for op in _OPS
     for dtype in _TYPES
     for width in (2, 4)
 ]
 _HEADER = (
-    "Kind Agent_Id Queue_Id Stream_Id Thread_Id Dispatch_Id Kernel_Id Kernel_Name Correlation_Id Start_Timestamp "
+    "Kind Agent_Id Queue_Id Stream_Id Thread_Id Dispatch_Id Kernel_Id Kernel_Name "
+    "Correlation_Id Start_Timestamp "
     "End_Timestamp LDS_Block_Size Scratch_Size VGPR_Count Accum_VGPR_Count SGPR_Count Workgroup_Size_X "
     "Workgroup_Size_Y Workgroup_Size_Z Grid_Size_X Grid_Size_Y Grid_Size_Z"
 )
@@ -35,7 +38,8 @@ def write_rocprof(path: Path, dispatches: int) -> int:
             start = now + rng.randrange(1_000, 12_000)
             now, total = start + duration, total + duration
             out.write(
-                f'"KERNEL_DISPATCH","Agent 2",{1 + kernel % 2},{kernel % 2},4242,{number},{kernel},"{NAMES[kernel]}",'
+                f'"KERNEL_DISPATCH","Agent 2",{1 + kernel % 2},{kernel % 2},4242,{number},'
+                f'{kernel},"{NAMES[kernel]}",'
                 f"{number},{start},{now},{kernel % 5 * 4096},0,{16 + kernel},0,48,{128 << kernel % 3},1,1,"
                 f"{512 * (kernel + 1)},{1 + kernel % 4},1\n"
             )
@@ -54,7 +58,10 @@ def _span(category: str, name: str, lane: str, start: int, duration: int, args: 
 
 
 def _flow(phase: str, number: int, lane: str, at: int) -> str:
-    return f'\n  {{\n    "ph": "{phase}", "id": {number}, {lane}, "ts": {_us(at)},\n    "cat": "ac2g", "name": "ac2g"\n  }},'
+    return (
+        f'\n  {{\n    "ph": "{phase}", "id": {number}, {lane}, "ts": {_us(at)},\n    '
+        f'"cat": "ac2g", "name": "ac2g"\n  }},'
+    )
 
 
 def write_kineto(path: Path, events: int) -> int:
@@ -72,7 +79,8 @@ def write_kineto(path: Path, events: int) -> int:
                 )
             shapes = (
                 '"Concrete Inputs": ["", ""], "Input type": ["c10::BFloat16", "c10::BFloat16"], '
-                f'"Input Strides": [[4096, 1], [4096, 1]], "Input Dims": [[{number % 96 + 1}, 4096], [4096, 4096]]'
+                '"Input Strides": [[4096, 1], [4096, 1]], "Input Dims": '
+                f"[[{number % 96 + 1}, 4096], [4096, 4096]]"
             )
             op = f"aten::{_OPS[number % len(_OPS)]}"
             out.write(
@@ -99,8 +107,10 @@ def write_kineto(path: Path, events: int) -> int:
             total += duration
             ids = f'"External id": {3 * number + 1}, "correlation": {number + 1}'
             details = (
-                f'{ids}, "queued": 0, "device": 0, "context": 1, "stream": 7, "registers per thread": {16 + kernel}, '
-                f'"shared memory": 0, "blocks per SM": {kernel / 1.32:.6f}, "warps per SM": {kernel / 0.33:.6f}, '
+                f'{ids}, "queued": 0, "device": 0, "context": 1, "stream": 7, "registers '
+                f'per thread": {16 + kernel}, '
+                f'"shared memory": 0, "blocks per SM": {kernel / 1.32:.6f}, "warps per '
+                f'SM": {kernel / 0.33:.6f}, '
                 f'"grid": [{kernel + 1}, 1, 1], "block": [128, 1, 1], "est. achieved occupancy %": {kernel}'
             )
             out.write(_span("kernel", NAMES[kernel], gpu, at + 9_000, duration, details))
@@ -108,6 +118,7 @@ def write_kineto(path: Path, events: int) -> int:
             out.write(_span("cuda_runtime", "cudaLaunchKernel", host, at, 6_007, f'{ids}, "cbid": 211'))
             out.write(_flow("s", number + 1, host, at))
         out.write(
-            f'\n  {{"name": "Record Window End", "ph": "i", "s": "g", "pid": "", "tid": "", "ts": {_us(at)}}}\n  ]\n}}'
+            f'\n  {{"name": "Record Window End", "ph": "i", "s": "g", "pid": "", "tid": '
+            f'"", "ts": {_us(at)}}}\n  ]\n}}'
         )
     return total

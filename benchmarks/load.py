@@ -1,4 +1,4 @@
-"""From a file to a kernel summary: gpuprof_nb beside HolisticTraceAnalysis (Kineto) and pandas (rocprofv3 CSV).
+"""From a file to a kernel summary, beside HolisticTraceAnalysis (Kineto) and pandas (rocprofv3 CSV).
 
     python benchmarks/load.py [--tenfold]
 
@@ -28,7 +28,8 @@ PROGRAMS = {
     "pandas": (
         "import pandas as pd",
         "rows = pd.read_csv(path); rows['ns'] = rows.End_Timestamp - rows.Start_Timestamp; "
-        "total = rows.groupby('Kernel_Name').ns.agg(['count', 'sum', 'mean', 'median', 'min', 'max'])['sum'].sum()",
+        "total = rows.groupby('Kernel_Name').ns.agg(['count', 'sum', 'mean', "
+        "'median', 'min', 'max'])['sum'].sum()",
     ),
     "HolisticTraceAnalysis": (
         "from hta.trace_analysis import TraceAnalysis",
@@ -64,7 +65,8 @@ def report(label: str, runs: list[list[float]], expected: float) -> tuple[float,
     wall, cpu, peak, total = (statistics.median(column) for column in zip(*runs, strict=True))
     spread = f"{min(run[0] for run in runs):.2f}-{max(run[0] for run in runs):.2f}"
     print(
-        f"  {label:24}{wall:7.2f} s ({spread}){cpu:7.2f} s CPU{peak:7.0f} MiB   kernel time off by {total / expected - 1:+.3%}",
+        f"  {label:24}{wall:7.2f} s ({spread}){cpu:7.2f} s CPU{peak:7.0f} MiB   kernel time "
+        f"off by {total / expected - 1:+.3%}",
         flush=True,
     )
     return wall, peak

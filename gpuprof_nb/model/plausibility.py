@@ -19,7 +19,9 @@ _EXPLANATIONS = {
     "endless": "last longer than a day, so their times are corrupt",
     "negative": "end before they start",
     "stray": "lie years from the others, so their times are corrupt",
-    "implausible": f"outlast {COVERED_LIMIT} or more later kernels of their own stream, so their ends are corrupt",
+    "implausible": (
+        f"outlast {COVERED_LIMIT} or more later kernels of their stream, so their ends are corrupt"
+    ),
 }
 
 
@@ -94,7 +96,7 @@ def _covering_rows(frame: pl.DataFrame, flags: pl.Series) -> pl.Series:
 
 
 def _never_overlap(frame: pl.DataFrame) -> bool:
-    """Kernels in order, each over before the one `COVERED_LIMIT` later begins: the usual case, seen cheaply."""
+    """The usual case, seen cheaply: each kernel is over before the one `COVERED_LIMIT` later begins."""
     start, end = frame["start_ns"], frame["end_ns"]
     if start.has_nulls() or not start.is_sorted():
         return False

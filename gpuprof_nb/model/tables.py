@@ -56,7 +56,8 @@ SCHEMAS: dict[str, pl.Schema] = {
         **_ints("instance", "pass"), "source": NAME,
     }),
     "samples": pl.Schema({
-        "device": INT, "counter": NAME, **_ints("start_ns", "end_ns"), "value": REAL, "unit": NAME, **_PROCESS,
+        "device": INT, "counter": NAME, **_ints("start_ns", "end_ns"), "value": REAL, "unit": NAME,
+        **_PROCESS,
     }),
     "totals": pl.Schema({
         "name": NAME, **_ints("calls", "total_ns", "min_ns", "max_ns"), "scope": NAME,
@@ -76,7 +77,8 @@ SCHEMAS: dict[str, pl.Schema] = {
     "peaks": pl.Schema({"device": INT, "name": NAME, "value": REAL, "unit": NAME}),
     # Synchronisation as the GPU runtime saw it. A wait is not work.
     "waits": pl.Schema({
-        "kind": NAME,  # device, stream or event (the host waits); stream_event (`stream` waits for `other_stream`)
+        # device, stream or event (the host waits); stream_event (`stream` waits for `other_stream`)
+        "kind": NAME,
         **_TIMES, **_ints("device", "stream", "other_stream", "correlation_id"), **_PROCESS,
     }),
 }  # fmt: skip

@@ -97,6 +97,10 @@ class Draft:
     def finish(self, source: Source, pid: int | None = None, rank: int | None = None) -> Trace:
         tables = {name: without_empty_columns(self.get(name)) for name in self.frames}
         _keep_used_devices(tables)
+        if "kernels" in tables:
+            kernels = tables["kernels"]
+            unnamed = kernels["raw_name"].null_count() if "raw_name" in kernels.columns else kernels.height
+            self.note("unnamed", f"{unnamed:,} of {kernels.height:,} kernels have no name.", unnamed)
         pids = distinct(tables.values(), "pid")
         pid = next(iter(pids)) if len(pids) == 1 else None if pids else pid
         for name, frame in tables.items():

@@ -51,7 +51,7 @@ def read(claims: Sequence[Claim]) -> Trace:
             if event.cat in SCHEMAS and (row := event.row or event.args):
                 rows[event.cat].append(row)
         for table, texts in rows.items():
-            lines = b"\0".join(texts).translate(bytes.maketrans(b"\0\n\r", b"\n  "))  # type: ignore[arg-type]
+            lines = b"\0".join(texts).translate(bytes.maketrans(b"\0\n\r", b"\n  "))
             schema = {
                 name: pl.String() if dtype == pl.Categorical else dtype
                 for name, dtype in SCHEMAS[table].items()

@@ -193,7 +193,10 @@ def _disagreement(used: Loaded, other: Loaded) -> Note | None:
     cause = (
         "It may be left over from another run" if _is_whole(other) and _is_whole(used) else "One is damaged"
     )
-    message = f"{names[1]} was not used, and its {other_calls:,} kernels differ from the {calls:,} of {names[0]}. {cause}."
+    message = (
+        f"{names[1]} was not used, and its {other_calls:,} kernels differ from the "
+        f"{calls:,} of {names[0]}. {cause}."
+    )
     return Note("other_run", message)
 
 
@@ -212,6 +215,9 @@ def _as_trace_error(label: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise TraceError(f"{label}: {error.strerror or error}.") from error
+    except pl.exceptions.ColumnNotFoundError as error:
+        missing = str(error).partition(";")[0].removeprefix("unable to find column ")[:80]
+        raise TraceError(f"{label}: it lacks the column that its format has for {missing}.") from error
     except _MALFORMED as error:
         cause = str(error).partition("\n")[0][:200]
         raise TraceError(

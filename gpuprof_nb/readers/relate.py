@@ -76,7 +76,7 @@ class Loaded:
 
 
 def join_units(parts: Sequence[Loaded], listed: bool) -> Trace:
-    """One trace, or an error that lists the runs. `listed`: the user named each file, which vouches for them."""
+    """One trace, or an error that lists the runs. Files that the user `listed` get more trust."""
     if len(parts) == 1:
         return parts[0].trace
     if parts[0].unit.claim.tool.startswith("rocprof") and are_passes([part.trace for part in parts]):
@@ -88,7 +88,10 @@ def join_units(parts: Sequence[Loaded], listed: bool) -> Trace:
             raise unrelated(units, "they are in different formats, and their kernels differ")
         doubt = _doubt(parts, listed)
         if doubt:
-            message = f"{len(parts)} recordings were joined as one run, although {doubt}. If they are separate runs, load each alone."
+            message = (
+                f"{len(parts)} recordings were joined as one run, although {doubt}. If they are "
+                "separate runs, load each alone."
+            )
             notes.append(Note("joined_runs", message, len(parts)))
     trace = combine(_kept_apart(parts, notes))
     return trace.replace(health=trace.health.with_notes(*notes))

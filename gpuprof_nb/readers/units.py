@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from gpuprof_nb.model.errors import TraceError
@@ -92,11 +92,11 @@ def _ranked(units: list[Unit]) -> list[Unit]:
     """Ranks come from the content, or else from names such as rank3/ that tell the units apart."""
     if len({unit.claim.tool for unit in units}) > 1:
         raise unrelated(units, "different profilers wrote them")
-    common = len(os.path.commonprefix([os.path.dirname(unit.label) + os.sep for unit in units]))
+    places = [Path(unit.label).parts for unit in units]
+    shared = sum(1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*places, strict=False)))
     ranked = []
-    for unit in units:
-        start = unit.label.rfind(os.sep, 0, common) + 1
-        named = _RANK.findall(unit.label[start:]) if len(units) > 1 else []
+    for unit, place in zip(units, places, strict=True):
+        named = _RANK.findall("/".join(place[shared:]))
         rank = int(named[-1]) if unit.claim.rank is None and named else unit.claim.rank
         ranked.append(replace(unit, rank=rank))
     return sorted(ranked, key=lambda unit: -1 if unit.rank is None else unit.rank)

@@ -110,12 +110,12 @@ def _events(trace: Trace) -> Iterator[pl.Series]:
             )
             event = pl.coalesce(drawn, event)
         elif table == "samples":
-            name = _json_text(
+            track = _json_text(
                 pl.concat_str(pl.format("GPU {}", "device"), "counter", separator=": ", ignore_nulls=True)
             )
             value = _event(value=pl.when(pl.col("value").is_finite()).then("value"))
             event = pl.coalesce(
-                _event(ph="C", cat=table, name=name, pid=pl.lit(0), ts=ts, args=value, row=row), event
+                _event(ph="C", cat=table, name=track, pid=pl.lit(0), ts=ts, args=value, row=row), event
             )
         for batch in frame.iter_slices(_BATCH_ROWS):
             yield batch.select(event).to_series()
@@ -154,14 +154,23 @@ def _placed(trace: Trace) -> pl.DataFrame:
         ),
     }
     slices = pl.concat(
-        trace.scan(table).with_row_index("row").filter(pl.col("end_ns") >= pl.col("start_ns")).select(
-            "row", "start_ns", "end_ns", *_PROCESS,
+        trace.scan(table)
+        .with_row_index("row")
+        .filter(pl.col("end_ns") >= pl.col("start_ns"))
+        .select(
+            "row",
+            "start_ns",
+            "end_ns",
+            *_PROCESS,
             pl.lit(None, pl.Int64).alias("correlation_id") if table == "ranges" else "correlation_id",
-            table=pl.lit(table, pl.Categorical), label=label.cast(pl.Categorical),
-            group=group.cast(pl.Categorical), lane=lane.cast(pl.Categorical), nests=table in ("api_calls", "ranges"),
+            table=pl.lit(table, pl.Categorical),
+            label=label.cast(pl.Categorical),
+            group=group.cast(pl.Categorical),
+            lane=lane.cast(pl.Categorical),
+            nests=table in ("api_calls", "ranges"),
         )
         for table, (label, group, lane) in layouts.items()
-    ).collect()  # fmt: skip
+    ).collect()
     slices = slices.sort("start_ns", -pl.col("end_ns"))
     parts = [_spread(lane) for lane in slices.partition_by("group", "lane")]
     spread = pl.concat(parts) if parts else slices.with_columns(level=pl.lit(0, pl.Int64))

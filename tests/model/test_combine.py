@@ -5,10 +5,13 @@ from tests.traces import kernel, row, span, trace_of
 
 def process(pid, uuid, host="a", **options):
     return trace_of(
-        kernel(pid=pid, range_id=1), span("outer", 0, 9, pid=pid), span(f"inner {pid}", 1, 2, pid=pid),
-        row("counters", kernel_id=0, counter="c", value=float(pid)), row("devices", device=0, host=host, uuid=uuid),
+        kernel(pid=pid, range_id=1),
+        span("outer", 0, 9, pid=pid),
+        span(f"inner {pid}", 1, 2, pid=pid),
+        row("counters", kernel_id=0, counter="c", value=float(pid)),
+        row("devices", device=0, host=host, uuid=uuid),
         **options,
-    )  # fmt: skip
+    )
 
 
 def test_ids_stay_linked():

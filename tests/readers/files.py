@@ -7,7 +7,8 @@ from contextlib import closing
 T0 = 1_248_665_784_854_170
 GEMM = "void gemm<float, 4>(float*, int)"
 V3_KERNELS = (
-    '"Kind","Agent_Id","Queue_Id","Stream_Id","Thread_Id","Dispatch_Id","Kernel_Id","Kernel_Name","Correlation_Id",'
+    '"Kind","Agent_Id","Queue_Id","Stream_Id","Thread_Id","Dispatch_Id","Kernel_Id",'
+    '"Kernel_Name","Correlation_Id",'
     '"Start_Timestamp","End_Timestamp","Workgroup_Size_X","Workgroup_Size_Y","Workgroup_Size_Z",'
     '"Grid_Size_X","Grid_Size_Y","Grid_Size_Z"\n'
 )
@@ -17,13 +18,15 @@ V3_COUNTERS = (
 )
 V3_AGENTS = (
     '"Node_Id","Logical_Node_Id","Agent_Type","Cu_Count","Wave_Front_Size","Name","Product_Name"\n'
-    '0,0,"CPU",64,0,"EPYC","EPYC"\n1,1,"CPU",64,0,"EPYC","EPYC"\n2,2,"GPU",304,64,"gfx942","AMD Instinct MI300X"\n'
+    '0,0,"CPU",64,0,"EPYC","EPYC"\n1,1,"CPU",64,0,"EPYC","EPYC"\n2,2,"GPU",304,64,'
+    '"gfx942","AMD Instinct MI300X"\n'
 )
 
 
 def v3_kernels(durations=(1000, 2001, 3002), start=T0, name=GEMM):
     rows = [
-        f'"KERNEL_DISPATCH","Agent 2",1,0,77,{n},5,"{name}",{n},{start + n * 10_000},{start + n * 10_000 + ns},256,1,1,1000,2,1\n'
+        f'"KERNEL_DISPATCH","Agent 2",1,0,77,{n},5,"{name}",{n},{start + n * 10_000},'
+        f"{start + n * 10_000 + ns},256,1,1,1000,2,1\n"
         for n, ns in enumerate(durations, 1)
     ]
     return V3_KERNELS + "".join(rows)
@@ -31,7 +34,8 @@ def v3_kernels(durations=(1000, 2001, 3002), start=T0, name=GEMM):
 
 def v3_counters(values, agent='"Agent 2"', pid=77, dispatches=3):
     rows = [
-        f'{n},{n},{agent},{pid},2048,"{GEMM}",256,"{counter}",{value:.6f},{T0 + n * 10_000},{T0 + n * 10_000 + pid}\n'
+        f'{n},{n},{agent},{pid},2048,"{GEMM}",256,"{counter}",{value:.6f},'
+        f"{T0 + n * 10_000},{T0 + n * 10_000 + pid}\n"
         for n in range(1, dispatches + 1)
         for counter, value in values.items()
     ]

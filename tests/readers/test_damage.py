@@ -25,12 +25,22 @@ if CORPUS.is_dir():
     PATHS += [
         next(CORPUS.glob(pattern))
         for pattern in (
-            "amd/rocprof-v1/ck*/results.db", "amd/rocprof-v1/ck*/results.json", "amd/rocprof-v1/barrier*/*",
-            "amd/rocprof-v1/raw-text/hcc*", "amd/rocprof-v2/vcopy*/*", "amd/rpd/torch*/*", "amd/rocpd/*/*",
-            "amd/perfetto/*-sys/*", "other/nsys/*graph_trace/*", "other/nsys/*vgg11/*", "other/nvprof/summary*/*",
-            "other/kineto/rocm62*/*", "other/onnxruntime/*/*", "other/ncu/raw*/*",
+            "amd/rocprof-v1/ck*/results.db",
+            "amd/rocprof-v1/ck*/results.json",
+            "amd/rocprof-v1/barrier*/*",
+            "amd/rocprof-v1/raw-text/hcc*",
+            "amd/rocprof-v2/vcopy*/*",
+            "amd/rpd/torch*/*",
+            "amd/rocpd/*/*",
+            "amd/perfetto/*-sys/*",
+            "other/nsys/*graph_trace/*",
+            "other/nsys/*vgg11/*",
+            "other/nvprof/summary*/*",
+            "other/kineto/rocm62*/*",
+            "other/onnxruntime/*/*",
+            "other/ncu/raw*/*",
         )
-    ]  # fmt: skip
+    ]
 FILES |= {f"{path.parent.name}/{path.name}": path for path in PATHS}
 ODD_VALUES = [
     b"",

@@ -19,7 +19,8 @@ NOT_WORK = (
     r"^(<barrier packet>|Unknown command type|Marker|InternalMarker|Barrier\w{0,6}|StreamWait|StreamWrite)$"
 )
 _V3_SUFFIX = re.compile(
-    r"(.*?)_?(results|agent_info|counter_collection|(kernel|memory_copy|memory_allocation|scratch_memory|domain"
+    r"(.*?)_?(results|agent_info|counter_collection|(kernel|memory_copy|"
+    r"memory_allocation|scratch_memory|domain"
     r"|(hip|hsa|marker|rccl|rocdecode|rocjpeg)_api)_(trace|stats))\.\w+"
 )
 _V2_PREFIX = re.compile(r"(results|(hip_api|hsa_api|hcc_ops|async_copy|roctx)_trace)_(.+)\.csv")

@@ -28,7 +28,7 @@ def _device(agent: Mapping[str, Any], ordinal: int, host: str | None) -> dict[st
         return to_int((to_int(of.get(key)) or 0) * (scale or 0)) or None
 
     node = to_int(agent.get("logicalnodeid", agent.get("nodeid")))
-    bank = next(iter(agent.get("membanks") or ()), {})
+    bank: Mapping[str, Any] = next(iter(agent.get("membanks") or ()), {})
     location = number("locationid")
     bus = (
         location

@@ -25,7 +25,15 @@ _V1 = re.compile(
 _V2 = re.compile(rb'"HIPBLITKERNELS"|"cid"\s*:\s*\d+\s*\}\s*,\s*"cat"\s*:\s*"(gpu|GPU|CPU|COPY)"')
 # v1 uses `pid` for lanes: 0 markers, 1 copies, 2 HIP, 3 HSA, 6 + n GPU n, 518 + n its barriers.
 _MARKERS, _CALLS, _FIRST_GPU = 0, (2, 3), 6
-_V1_FIELDS = {"start_ns": "BeginNs", "end_ns": "EndNs", "pid": "pid", "tid": "tid", "device": "dev-id", "queue": "queue-id", "stream": "stream-id"}  # fmt: skip
+_V1_FIELDS = {
+    "start_ns": "BeginNs",
+    "end_ns": "EndNs",
+    "pid": "pid",
+    "tid": "tid",
+    "device": "dev-id",
+    "queue": "queue-id",
+    "stream": "stream-id",
+}
 
 
 class _Event(msgspec.Struct):
@@ -103,12 +111,19 @@ def _v1_dispatches(records: list[dict[str, Any]]) -> pl.DataFrame:
 
 
 def _with_launches(operations: pl.DataFrame, calls: pl.DataFrame, flows: pl.DataFrame) -> pl.DataFrame:
-    """The JSON has no correlation ids, but an arrow leads from inside each launch to the start of its work."""
+    """There are no correlation ids, but an arrow leads from inside each launch to its work."""
     starts = (
-        flows.filter(pl.col("phase") == "s").drop_nulls().sort("us")
-        .join_asof(calls.select("lane", "row", "us", "correlation_id").drop_nulls().sort("us"), on="us", by=["lane", "row"], check_sortedness=False)
+        flows.filter(pl.col("phase") == "s")
+        .drop_nulls()
+        .sort("us")
+        .join_asof(
+            calls.select("lane", "row", "us", "correlation_id").drop_nulls().sort("us"),
+            on="us",
+            by=["lane", "row"],
+            check_sortedness=False,
+        )
         .select("id", "correlation_id")
-    )  # fmt: skip
+    )
     ends = flows.filter(pl.col("phase") == "t").join(starts, on="id").select("lane", "us", "correlation_id")
     return operations.join(
         ends.unique(["lane", "us"], keep="none"), on=["lane", "us"], how="left", maintain_order="left"

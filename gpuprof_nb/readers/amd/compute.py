@@ -112,7 +112,8 @@ def _with_true_times(draft: Draft, rows: pl.DataFrame, timing: Claim | None) -> 
         if len(ids) and ids.sort().diff().gt(1).any() and "start_ns" in rows.columns:
             draft.note(
                 "unchecked_times",
-                "The dispatch ids have gaps. Unless a filter made them, joining the passes dropped dispatches, "
+                "The dispatch ids have gaps. Unless a filter made them, joining the "
+                "passes dropped dispatches, "
                 "and times may belong to other rows. Put the workload's timestamps.csv beside the file.",
             )
         return rows
@@ -135,7 +136,8 @@ def _with_true_times(draft: Draft, rows: pl.DataFrame, timing: Claim | None) -> 
     lost = timed.height - rows.height
     draft.note(
         "lost_in_join",
-        f"pmc_perf.csv keeps {rows.height:,} of the {timed.height:,} dispatches in timestamps.csv: joining the "
+        f"pmc_perf.csv keeps {rows.height:,} of the {timed.height:,} dispatches in "
+        "timestamps.csv: joining the "
         "passes drops those that differ between runs. Times were taken from timestamps.csv by dispatch id.",
         lost,
     )

@@ -132,7 +132,8 @@ def without_rounded_times(frame: pl.DataFrame, draft: Draft, what: str) -> pl.Da
         outcome, duration = "no total includes them", exact
     draft.note(
         "rounded",
-        f"The timestamps of {count:,} {what} were rounded (as in 1.62068E+14), probably by a spreadsheet; {outcome}.",
+        f"The timestamps of {count:,} {what} were rounded (as in 1.62068E+14), "
+        f"probably by a spreadsheet; {outcome}.",
         count,
     )
     return frame.with_columns(
@@ -196,9 +197,16 @@ def add_counters(draft: Draft, counters: pl.DataFrame, source: str) -> None:
     described = counters.select(pl.col("counter").unique()).with_columns(
         base=text.str.replace(r"\[\d+\]$", "").cast(pl.Categorical),
         instance=text.str.extract(r"\[(\d+)\]$").cast(pl.Int64, strict=False),
-        unit=pl.when(text.is_in(_IN_KIB)).then(pl.lit("KiB")).when(text.str.contains(_PERCENT)).then(pl.lit("%"))
+        unit=pl.when(text.is_in(_IN_KIB))
+        .then(pl.lit("KiB"))
+        .when(text.str.contains(_PERCENT))
+        .then(pl.lit("%"))
         .cast(pl.Categorical),
-    )  # fmt: skip
+    )
+    empty = counters.height - counters.drop_nulls(["counter", "value"]).height
+    draft.note(
+        "missing_values", f"{empty:,} of {counters.height:,} counter values are missing or unnamed.", empty
+    )
     rows = counters.drop_nulls("value").join(described, on="counter", maintain_order="left")
     if "die" in rows.columns:
         rows = rows.with_columns(pl.col("instance").fill_null(pl.col("die")))

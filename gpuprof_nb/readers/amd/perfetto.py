@@ -20,24 +20,49 @@ from gpuprof_nb.readers.launches import mark_graph_work
 
 # Category -> what its slices are, and the tool that writes it. Any other category is a range on the host.
 _CATEGORIES = {
-    "kernel_dispatch": ("kernels", "rocprofv3"), "memory_copy": ("copies", "rocprofv3"),
-    "hip_api": ("calls", "rocprofv3"), "hsa_api": ("calls", "rocprofv3"), "rccl_api": ("calls", "rocprofv3"),
-    "rocm_kernel_dispatch": ("kernels", "rocprofiler-systems"), "rocm_memory_copy": ("copies", "rocprofiler-systems"),
-    "rocm_hip_api": ("calls", "rocprofiler-systems"), "rocm_hsa_api": ("calls", "rocprofiler-systems"),
-    "device_hip": ("operations", "omnitrace"), "rocm_hip": ("calls", "omnitrace"), "rocm_hsa": ("calls", "omnitrace"),
-}  # fmt: skip
+    "kernel_dispatch": ("kernels", "rocprofv3"),
+    "memory_copy": ("copies", "rocprofv3"),
+    "hip_api": ("calls", "rocprofv3"),
+    "hsa_api": ("calls", "rocprofv3"),
+    "rccl_api": ("calls", "rocprofv3"),
+    "rocm_kernel_dispatch": ("kernels", "rocprofiler-systems"),
+    "rocm_memory_copy": ("copies", "rocprofiler-systems"),
+    "rocm_hip_api": ("calls", "rocprofiler-systems"),
+    "rocm_hsa_api": ("calls", "rocprofiler-systems"),
+    "device_hip": ("operations", "omnitrace"),
+    "rocm_hip": ("calls", "omnitrace"),
+    "rocm_hsa": ("calls", "omnitrace"),
+}
 _USER_CATEGORIES = {"marker_api", "rocm_marker_api", "rocm_roctx", "user", "kokkos"}
 _BOOKKEEPING = {
-    "begin_ns", "end_ns", "delta_ns", "corr_id", "cid", "pcid", "tid", "depth", "device", "operation", "stack_id",
+    "begin_ns",
+    "end_ns",
+    "delta_ns",
+    "corr_id",
+    "cid",
+    "pcid",
+    "tid",
+    "depth",
+    "device",
+    "operation",
+    "stack_id",
     "ancestor_id",
-}  # fmt: skip
+}
 # Our column -> the annotations that may hold it.
 _NUMBERS = {
-    "correlation_id": ("corr_id", "stack_id"), "device": ("agent", "node_id", "device"), "queue": ("queue",),
-    "stream": ("stream_ID", "stream_id"), "dispatch_id": ("dispatch_id",), "bytes": ("copy_bytes", "size"),
-    "shared_bytes": ("group_segment_size",), "scratch_bytes": ("private_segment_size",),
-    "source": ("src_agent",), "target": ("dst_agent",), "items": ("grid_size",), "threads_per_block": ("workgroup_size",),
-}  # fmt: skip
+    "correlation_id": ("corr_id", "stack_id"),
+    "device": ("agent", "node_id", "device"),
+    "queue": ("queue",),
+    "stream": ("stream_ID", "stream_id"),
+    "dispatch_id": ("dispatch_id",),
+    "bytes": ("copy_bytes", "size"),
+    "shared_bytes": ("group_segment_size",),
+    "scratch_bytes": ("private_segment_size",),
+    "source": ("src_agent",),
+    "target": ("dst_agent",),
+    "items": ("grid_size",),
+    "threads_per_block": ("workgroup_size",),
+}
 _GPU_TRACK = re.compile(r"GPU (.+) \[(\d{1,9})\]( \(S\))?")
 _UNITS = {"watts": "W", "deg C": "°C", "megabytes": "MB", "sec": "s"}
 _BATCH = 50_000
@@ -117,14 +142,23 @@ def _frame(group: str, slices: list[Slice]) -> pl.DataFrame:
             None if "operation" in one.annotations else text or None
             for one, text in zip(slices, arguments, strict=True)
         ]
-        return pl.DataFrame({
-            **columns, "args": pl.Series(plain, dtype=pl.String), "correlation_id": ints(annotation("corr_id", "stack_id")),
-            "flow": names([one.flow for one in slices]),
-        })  # fmt: skip
-    frame = pl.DataFrame({
-        **columns, **{name: ints(annotation(*keys)) for name, keys in _NUMBERS.items()},
-        "grid": names(annotation("grid_size")), "block": names(annotation("workgroup_size")), "op": names(annotation("op")),
-    })  # fmt: skip
+        return pl.DataFrame(
+            {
+                **columns,
+                "args": pl.Series(plain, dtype=pl.String),
+                "correlation_id": ints(annotation("corr_id", "stack_id")),
+                "flow": names([one.flow for one in slices]),
+            }
+        )
+    frame = pl.DataFrame(
+        {
+            **columns,
+            **{name: ints(annotation(*keys)) for name, keys in _NUMBERS.items()},
+            "grid": names(annotation("grid_size")),
+            "block": names(annotation("workgroup_size")),
+            "op": names(annotation("op")),
+        }
+    )
     frame = dispatches.with_blocks(
         frame.with_columns(*triple(pl.col("grid"), "items"), *triple(pl.col("block"), "block"))
     )
@@ -175,9 +209,14 @@ def _add_samples(draft: Draft, timeline: Timeline, kernels: pl.DataFrame | None)
                 (track.name, device, at, value, _UNITS.get(track.unit or "", track.unit), track.pid, hardware)
             )
     schema = {
-        "counter": pl.String, "device": pl.Int64, "start_ns": pl.Int64, "value": pl.Float64, "unit": pl.String,
-        "pid": pl.Int64, "hardware": pl.String,
-    }  # fmt: skip
+        "counter": pl.String,
+        "device": pl.Int64,
+        "start_ns": pl.Int64,
+        "value": pl.Float64,
+        "unit": pl.String,
+        "pid": pl.Int64,
+        "hardware": pl.String,
+    }
     samples = pl.DataFrame(rows, schema=schema, orient="row").sort("counter", "start_ns", maintain_order=True)
     samples = samples.with_columns(
         end_ns=pl.col("start_ns").shift(-1).over("counter", "pid").fill_null(pl.col("start_ns"))

@@ -22,11 +22,17 @@ NAME = "rocpd"
 _EVENT = {"start_ns": "start", "end_ns": "end", "pid": "pid", "tid": "tid", "correlation_id": "stack_id"}
 _ON_GPU = {**_EVENT, "queue": "queue_id", "stream": "stream_id"}
 _KERNELS = {
-    **_ON_GPU, "dispatch_id": "dispatch_id", "device": "agent_abs_index", "shared_bytes": "lds_size",
-    "scratch_bytes": "scratch_size", "registers": "vgpr_count", "accum_registers": "accum_vgpr_count",
+    **_ON_GPU,
+    "dispatch_id": "dispatch_id",
+    "device": "agent_abs_index",
+    "shared_bytes": "lds_size",
+    "scratch_bytes": "scratch_size",
+    "registers": "vgpr_count",
+    "accum_registers": "accum_vgpr_count",
     "scalar_registers": "sgpr_count",
-    **{f"items_{axis}": f"grid_{axis}" for axis in "xyz"}, **{f"block_{axis}": f"workgroup_{axis}" for axis in "xyz"},
-}  # fmt: skip
+    **{f"items_{axis}": f"grid_{axis}" for axis in "xyz"},
+    **{f"block_{axis}": f"workgroup_{axis}" for axis in "xyz"},
+}
 _COPIES = {**_ON_GPU, "bytes": "size", "source": "src_agent_abs_index", "target": "dst_agent_abs_index"}
 _API = r"^(?i)(HIP|HSA|RCCL|ROCDECODE|ROCJPEG|ROCM_(HIP|HSA|RCCL))"
 
@@ -89,11 +95,15 @@ def _add_regions(draft: Draft, database: Database) -> None:
     category = pl.col("category").cast(pl.String).fill_null("")
     is_marker = category.str.contains("(?i)marker_(core|api)")
     arguments = (
-        database.read("rocpd_arg", {"event": "event_id", "position": "position"}, {"guid": "guid", "name": "name", "value": "value"})
+        database.read(
+            "rocpd_arg",
+            {"event": "event_id", "position": "position"},
+            {"guid": "guid", "name": "name", "value": "value"},
+        )
         .sort("position", maintain_order=True)
         .group_by("guid", "event")
         .agg(args=pl.concat_str("name", "value", separator="=").str.join(", "))
-    )  # fmt: skip
+    )
     is_call = category.str.contains(_API)
     calls = regions.filter(is_call).join(arguments, on=["guid", "event"], how="left", maintain_order="left")
     draft.add("api_calls", calls)

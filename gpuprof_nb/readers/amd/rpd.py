@@ -36,7 +36,17 @@ def read(claims: Sequence[Claim]) -> Trace:
         strings = database.read("rocpd_string", {"id": "id"}, {"text": "string"})
         # From schema 3, arguments are in a table of their own.
         unique = database.read("rocpd_ustring", {"id": "id"}, {"text": "string"})
-        calls = database.read("rocpd_api", {**_TIMES, "correlation_id": "id", "pid": "pid", "tid": "tid", "name": "apiName_id", "args": "args_id"})  # fmt: skip
+        calls = database.read(
+            "rocpd_api",
+            {
+                **_TIMES,
+                "correlation_id": "id",
+                "pid": "pid",
+                "tid": "tid",
+                "name": "apiName_id",
+                "args": "args_id",
+            },
+        )
         calls = _resolved(_resolved(calls, strings, "name"), unique if unique.height else strings, "args")
         _add_calls(draft, calls)
         activity.add_operations(draft, _operations(database, strings, calls))
@@ -64,7 +74,17 @@ def _add_calls(draft: Draft, calls: pl.DataFrame) -> None:
 
 
 def _operations(database: Database, strings: pl.DataFrame, calls: pl.DataFrame) -> pl.DataFrame:
-    rows = database.read("rocpd_op", {**_TIMES, "op": "id", "device": "gpuId", "queue": "queueId", "raw_name": "description_id", "operation": "opType_id"})  # fmt: skip
+    rows = database.read(
+        "rocpd_op",
+        {
+            **_TIMES,
+            "op": "id",
+            "device": "gpuId",
+            "queue": "queueId",
+            "raw_name": "description_id",
+            "operation": "opType_id",
+        },
+    )
     rows = _resolved(_resolved(rows, strings, "raw_name"), strings, "operation")
     if lost := rows["operation"].null_count():
         database.file.note("damaged", f"{lost:,} GPU operations have no type, and were left out.", lost)
@@ -97,7 +117,11 @@ def _operations(database: Database, strings: pl.DataFrame, calls: pl.DataFrame) 
 
 def _add_samples(draft: Draft, database: Database) -> None:
     """The monitor numbers GPUs from 0 and operations by node, so the number goes into the counter's name."""
-    rows = database.read("rocpd_monitor", {**_TIMES, "index": "deviceId"}, {"type": "deviceType", "monitor": "monitorType", "text": "value"})  # fmt: skip
+    rows = database.read(
+        "rocpd_monitor",
+        {**_TIMES, "index": "deviceId"},
+        {"type": "deviceType", "monitor": "monitorType", "text": "value"},
+    )
     used = draft.get("kernels", "device")["device"].unique().drop_nulls()
     monitor = pl.col("monitor").cast(pl.String)
     alone = len(used) == 1 and rows["index"].n_unique() == 1

@@ -14,11 +14,14 @@ from gpuprof_nb.readers.input.file import InputFile
 
 _TIMES = r"^(?P<start_ns>\d+):(?P<end_ns>\d+) "
 _LINES = {
-    "calls": _TIMES + r"(?P<pid>\d+):(?P<tid>\d+) (?P<name>\w+)\((?P<args>.*?)\)(?: = \S+)?(?: kernel=(?P<kernel>.*))? :(?P<correlation_id>\d+)$",
+    "calls": _TIMES
+    + r"(?P<pid>\d+):(?P<tid>\d+) (?P<name>\w+)\((?P<args>.*?)\)"
+    + r"(?: = \S+)?(?: kernel=(?P<kernel>.*))? :(?P<correlation_id>\d+)$",
     "copies": _TIMES + r"(?P<raw_name>async-copy):(?P<correlation_id>\d+):(?P<pid>\d+)$",
-    "operations": _TIMES + r"(?P<device>\d+):(?P<queue>\d+) (?P<raw_name>.+):(?P<correlation_id>\d+):(?P<pid>\d+)$",
+    "operations": _TIMES
+    + r"(?P<device>\d+):(?P<queue>\d+) (?P<raw_name>.+):(?P<correlation_id>\d+):(?P<pid>\d+)$",
     "markers": r"^(?P<at_ns>\d+) (?P<pid>\d+):(?P<tid>\d+) (?P<action>\d):(?P<id>\d+):\"(?P<name>.*)\"$",
-}  # fmt: skip
+}
 _TEXTS = ("name", "args", "kernel", "raw_name")
 _MARK, _PUSH, _POP, _START = range(4)  # and 4 stops what 3 started
 
@@ -66,7 +69,7 @@ def read(claims: Sequence[Claim]) -> Trace:
 
 
 def _rows(file: InputFile, pattern: str) -> pl.DataFrame:
-    parts = []
+    parts: list[pl.DataFrame] = []
     for block in file.line_blocks(8 << 20):
         if not block.endswith(b"\n") and parts:
             file.note("truncated", "the file ends in the middle of a line, which was left out.")

@@ -130,12 +130,16 @@ def _records(process: _Process, domain: str) -> list[_Record]:
 
 
 def _events(records: Sequence[_Record], **columns: pl.Series) -> pl.DataFrame:
-    return pl.DataFrame({
-        "start_ns": ints([r.start_timestamp for r in records]), "end_ns": ints([r.end_timestamp for r in records]),
-        "correlation_id": ints([r.correlation_id.internal for r in records]),
-        "tid": ints([r.thread_id for r in records]), "stream": ints([r.stream_id.handle for r in records]),
-        **columns,
-    })  # fmt: skip
+    return pl.DataFrame(
+        {
+            "start_ns": ints([r.start_timestamp for r in records]),
+            "end_ns": ints([r.end_timestamp for r in records]),
+            "correlation_id": ints([r.correlation_id.internal for r in records]),
+            "tid": ints([r.thread_id for r in records]),
+            "stream": ints([r.stream_id.handle for r in records]),
+            **columns,
+        }
+    )
 
 
 def _process(process: _Process) -> Trace:

@@ -84,17 +84,25 @@ def read(claims: Sequence[Claim]) -> Trace:
 
 def _frame(events: list[_Event]) -> pl.DataFrame:
     args, label = [event.args for event in events], names([event.name for event in events])
-    return pl.DataFrame({
-        "name": label, "raw_name": label, "pid": ints([e.pid for e in events]), "tid": ints([e.tid for e in events]),
-        "start_ns": nanoseconds([e.ts for e in events]), "duration_ns": nanoseconds([e.dur for e in events]),
-        "correlation_id": ints([a.correlation_id for a in args]), "graph": ints([a.cuda_graph_id for a in args]),
-        "scope": names([a.name for a in args]), "op": names([a.hlo_op for a in args]),
-        "details": names([a.kernel_details or a.memcpy_details or a.memset_details for a in args]),
-    })  # fmt: skip
+    return pl.DataFrame(
+        {
+            "name": label,
+            "raw_name": label,
+            "pid": ints([e.pid for e in events]),
+            "tid": ints([e.tid for e in events]),
+            "start_ns": nanoseconds([e.ts for e in events]),
+            "duration_ns": nanoseconds([e.dur for e in events]),
+            "correlation_id": ints([a.correlation_id for a in args]),
+            "graph": ints([a.cuda_graph_id for a in args]),
+            "scope": names([a.name for a in args]),
+            "op": names([a.hlo_op for a in args]),
+            "details": names([a.kernel_details or a.memcpy_details or a.memset_details for a in args]),
+        }
+    )
 
 
 def _with_scopes(draft: Draft, work: pl.DataFrame, first_id: int) -> pl.DataFrame:
-    """A kernel names its place as jit(step)/layer/dot_general: scopes, then the op. They become untimed ranges."""
+    """Untimed ranges from each kernel's path, jit(step)/layer/dot_general: scopes, then the op."""
     work = work.with_columns(path=pl.coalesce("scope", "op").cast(pl.String))
     ids: dict[tuple[str, ...], int] = {}
     leaves, rows = {}, []

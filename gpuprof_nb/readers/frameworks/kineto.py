@@ -11,7 +11,8 @@ import polars as pl
 from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.readers.draft import Claim, Draft, name_devices
-from gpuprof_nb.readers.frameworks.kineto_events import Event, Events
+from gpuprof_nb.readers.frameworks.kineto_events import Events
+from gpuprof_nb.readers.frameworks.kineto_rows import Event
 from gpuprof_nb.readers.input.file import InputFile
 from gpuprof_nb.readers.input.json_columns import to_int
 from gpuprof_nb.readers.input.json_stream import EventStream
@@ -25,11 +26,16 @@ _RANK = re.compile(rb'"distributedInfo"\s*:\s*\{[^{}]*?"rank"\s*:\s*(\d{1,9})')
 _AMD_KEYS = ("roctracer_version", "rocprofiler-sdk_version", "hip_runtime_version")
 _VERSION_KEYS = (*_AMD_KEYS, "cupti_version", "cuda_runtime_version", "cuda_driver_version")
 _LIMITS = {
-    "numSms": "compute_units", "multiProcessorCount": "compute_units", "warpSize": "warp_size",
-    "maxThreadsPerMultiprocessor": "max_threads_per_unit", "maxThreadsPerMultiProcessor": "max_threads_per_unit",
-    "regsPerMultiprocessor": "registers_per_unit", "sharedMemPerMultiprocessor": "shared_bytes_per_unit",
-    "maxSharedMemoryPerMultiProcessor": "shared_bytes_per_unit", "totalGlobalMem": "memory_bytes",
-}  # fmt: skip
+    "numSms": "compute_units",
+    "multiProcessorCount": "compute_units",
+    "warpSize": "warp_size",
+    "maxThreadsPerMultiprocessor": "max_threads_per_unit",
+    "maxThreadsPerMultiProcessor": "max_threads_per_unit",
+    "regsPerMultiprocessor": "registers_per_unit",
+    "sharedMemPerMultiprocessor": "shared_bytes_per_unit",
+    "maxSharedMemoryPerMultiProcessor": "shared_bytes_per_unit",
+    "totalGlobalMem": "memory_bytes",
+}
 # HIP reports a compute capability whose digits begin the architecture's name.
 _AMD_ARCHS = {(9, 4): "gfx942", (9, 5): "gfx950"}
 _AMD_ARCHS_BY_NAME = {"MI100": "gfx908", "MI2": "gfx90a"}

@@ -1,4 +1,4 @@
-"""Kineto's events to rows, a batch at a time."""
+"""Sorts Kineto's events into tables, and links them once all are read."""
 
 from __future__ import annotations
 
@@ -8,19 +8,13 @@ from typing import Any
 
 import msgspec
 import polars as pl
-from msgspec import Raw, field
 
 from gpuprof_nb.readers.amd.dispatches import whole_blocks
 from gpuprof_nb.readers.copy_kinds import copy_kind, is_pageable, per_name
-from gpuprof_nb.readers.draft import UNKNOWN_GRAPH, Draft
+from gpuprof_nb.readers.draft import Draft
+from gpuprof_nb.readers.frameworks.kineto_rows import Event, frames_of
 from gpuprof_nb.readers.input.batches import stacked
 from gpuprof_nb.readers.input.json_columns import (
-    ABSENT,
-    float_nanoseconds,
-    ints,
-    names,
-    nanoseconds,
-    raw_texts,
     triple,
 )
 from gpuprof_nb.readers.launches import fill_from_launches
@@ -39,118 +33,15 @@ _WAITS = {
     "Event Sync": "event",
     "Stream Wait Event": "stream_event",
 }
-_ELEMENT_BYTES = {
-    **dict.fromkeys(
-        ("Byte", "Char", "Bool", "Float8_e4m3fn", "Float8_e5m2", "Float8_e4m3fnuz", "Float8_e5m2fnuz"), 1
-    ),
-    **dict.fromkeys(("Short", "Half", "BFloat16"), 2),
-    **dict.fromkeys(("Int", "Float"), 4),
-    **dict.fromkeys(("Long", "Double", "ComplexFloat"), 8),
-}
 # Before user_annotation existed, `record_function` ranges were filed with the operators.
 _USER_OP = r"^(ProfilerStep#\d+|Optimizer\.\w+#.*|enumerate\(DataLoader\)#.*)$"
-_HIP_ARGUMENTS = ("stream", "dst", "src", "ptr", "size", "kind", "bytes", "shared")
 _IS_LAUNCH = re.compile("Launch(Cooperative)?Kernel")
-
-
-class Args(msgspec.Struct, gc=False):
-    correlation: Any = None
-    device: Any = None
-    stream: Any = None
-    external: Any = field(default=None, name="External id")
-    grid: Raw = ABSENT
-    block: Raw = ABSENT
-    registers: Any = field(default=None, name="registers per thread")
-    shared: Any = field(default=None, name="shared memory")
-    graph: Any = field(default=None, name="graph id")
-    bytes: Any = None
-    kind: Any = None
-    shapes: Raw = field(default=ABSENT, name="Input Dims")
-    old_shapes: Raw = field(default=ABSENT, name="Input dims")
-    dtypes: Raw = field(default=ABSENT, name="Input type")
-    scalars: Raw = field(default=ABSENT, name="Concrete Inputs")
-    sequence: Any = field(default=None, name="Sequence number")
-    forward_thread: Any = field(default=None, name="Fwd thread id")
-    collective: Any = field(default=None, name="Collective name")
-    elements_in: Any = field(default=None, name="In msg nelems")
-    elements_out: Any = field(default=None, name="Out msg nelems")
-    dtype: Any = None
-    group_size: Any = field(default=None, name="Group size")
-    group: Any = field(default=None, name="Process Group Name")
-    other_stream: Any = field(default=None, name="wait_on_stream")
-    src: Any = None
-    dst: Any = None
-    ptr: Any = None
-    size: Any = None
-    from_device: Any = field(default=None, name="fromDevice")
-    to_device: Any = field(default=None, name="toDevice")
-
-
-_NO_ARGS = Args()
-
-
-class Event(msgspec.Struct, gc=False):
-    ph: str | None = None
-    cat: str | None = None
-    name: Any = None
-    pid: Any = None
-    tid: Any = None
-    ts: Any = None
-    dur: Any = None
-    args: Args | None = None
-    id: Any = None
-
-
-class _Times(msgspec.Struct, gc=False):
-    ts: Raw = ABSENT
-    dur: Raw = ABSENT
-
-
-class _InexactError(Exception):
-    """Floats do not hold these times, so they must be taken as text."""
-
-
-def _nanoseconds(values: list[Any]) -> pl.Series:
-    if isinstance(values[0], Raw):
-        return nanoseconds(values)
-    if (exact := float_nanoseconds(values)) is None:
-        raise _InexactError
-    return exact
 
 
 class _Counted(msgspec.Struct):
     cat: str | None = None
     ph: str | None = None
     args: dict[str, Any] | None = None
-
-
-def _timed(events: list[Event], name: str, **columns: pl.Series) -> pl.DataFrame:
-    return pl.DataFrame({
-        name: names([event.name for event in events]),
-        "start_ns": _nanoseconds([event.ts for event in events]),
-        "duration_ns": _nanoseconds([event.dur for event in events]),
-        **columns,
-    })  # fmt: skip
-
-
-def _on_host(events: list[Event], **columns: pl.Series) -> pl.DataFrame:
-    return _timed(
-        events, "name", pid=ints([e.pid for e in events]), tid=ints([e.tid for e in events]), **columns
-    )
-
-
-def _on_gpu(events: list[Event], args: list[Args], **columns: pl.Series) -> pl.DataFrame:
-    device, stream = ints([a.device for a in args]), ints([a.stream for a in args])
-    if device.has_nulls():
-        device = device.fill_null(ints([event.pid for event in events]))
-    if stream.has_nulls():
-        stream = stream.fill_null(ints([event.tid for event in events]))
-    correlation = ints([a.correlation for a in args])
-    return _timed(events, "raw_name", device=device, stream=stream, correlation_id=correlation, **columns)
-
-
-def _lists(values: list[Raw]) -> pl.Series:
-    return raw_texts(values).cast(pl.Categorical)
 
 
 def _with_geometry(frame: pl.DataFrame) -> pl.DataFrame:
@@ -182,12 +73,7 @@ class Events:
         groups["flows"] = categories.get("fwdbwd", []) + categories.get("forward_backward", [])
         for event in groups["flows"]:
             event.dur = 0
-        try:
-            frames = _frames(groups)
-        except _InexactError:
-            for event, times in zip(batch, msgspec.json.decode(text, type=list[_Times]), strict=True):
-                event.ts, event.dur = times.ts, times.dur
-            frames = _frames(groups)
+        frames = frames_of(groups, batch, text)
         for group, frame in frames.items():
             self._parts[group].append(frame)
         if "counted" in frames:
@@ -386,90 +272,3 @@ def _with_forward_ids(ranges: pl.DataFrame, flows: pl.DataFrame | None) -> pl.Da
     return ranges.join(
         links.select("range_id", "forward_id"), on="range_id", how="left", maintain_order="left"
     )
-
-
-def _frames(groups: dict[str, list[Event]]) -> dict[str, pl.DataFrame]:
-    return {
-        group: _BUILDERS[group](events, [event.args or _NO_ARGS for event in events])
-        for group, events in groups.items()
-        if events
-    }
-
-
-def _kernels(events: list[Event], args: list[Args]) -> pl.DataFrame:
-    frame = _on_gpu(
-        events, args,
-        grid=_lists([a.grid for a in args]), block=_lists([a.block for a in args]),
-        registers=ints([a.registers for a in args]), shared_bytes=ints([a.shared for a in args]),
-    )  # fmt: skip
-    graphs = [a.graph or (UNKNOWN_GRAPH if a.kind == "Dispatch Task" else None) for a in args]
-    if graphs.count(None) < len(graphs):
-        frame = frame.with_columns(graph_id=ints(graphs))
-    if any(a.collective for a in args):
-        elements = pl.max_horizontal(
-            ints([a.elements_in for a in args]).alias("in"), ints([a.elements_out for a in args])
-        )
-        frame = frame.with_columns(
-            collective=names([a.collective for a in args]),
-            process_group=names([a.group for a in args]),
-            group_size=ints([a.group_size for a in args]),
-            collective_bytes=elements * ints([_ELEMENT_BYTES.get(str(a.dtype)) for a in args]),
-        )
-    return frame
-
-
-def _copies(events: list[Event], args: list[Args]) -> pl.DataFrame:
-    frame = _on_gpu(events, args, bytes=ints([a.bytes for a in args]))
-    if any(a.to_device is not None for a in args):
-        source = ints([a.from_device for a in args])
-        frame = frame.with_columns(
-            peer_device=ints([a.to_device for a in args]), device=source.fill_null(frame["device"])
-        )
-    return frame
-
-
-def _calls(events: list[Event], args: list[Args]) -> pl.DataFrame:
-    frame = _on_host(events, correlation_id=ints([a.correlation for a in args]))
-    if not str(events[0].name).startswith("hip"):  # CUDA's calls come without arguments
-        return frame
-    arguments = {key: names([getattr(a, key) for a in args]).cast(pl.String) for key in _HIP_ARGUMENTS}
-    grid, block = _lists([a.grid for a in args]), _lists([a.block for a in args])
-    arguments |= {"grid": grid.cast(pl.String), "block": block.cast(pl.String)}
-    listed = pl.concat_str((f"{key}=" + pl.col(key) for key in arguments), separator=", ", ignore_nulls=True)
-    return frame.with_columns(
-        args=pl.DataFrame(arguments).select(listed.replace("", None)).to_series(),
-        grid=grid,
-        block=block,
-        shared_bytes=ints([a.shared for a in args]),
-        bytes=ints([a.bytes if a.size is None else a.size for a in args]),
-    )
-
-
-def _ops(events: list[Event], args: list[Args]) -> pl.DataFrame:
-    frame = _on_host(events, external_id=ints([a.external for a in args]))
-    shapes = [a.old_shapes if a.shapes is ABSENT else a.shapes for a in args]
-    if any(shapes):
-        dtypes, scalars = _lists([a.dtypes for a in args]), _lists([a.scalars for a in args])
-        frame = frame.with_columns(shapes=_lists(shapes), dtypes=dtypes, scalars=scalars)
-    sequence = [a.sequence for a in args]
-    if sequence.count(None) < len(sequence):
-        frame = frame.with_columns(
-            sequence=ints(sequence), forward_thread=ints([a.forward_thread for a in args])
-        )
-    return frame
-
-
-_BUILDERS = {
-    "kernels": _kernels,
-    "copies": _copies,
-    "calls": _calls,
-    "ops": _ops,
-    "annotations": _ops,
-    "functions": lambda events, args: _on_host(events),
-    "waits": lambda events, args: _on_gpu(events, args, other_stream=ints([a.other_stream for a in args])),
-    "counted": _on_gpu,
-    "flows": lambda events, args: _on_host(
-        events, id=ints([e.id for e in events]), phase=names([e.ph for e in events])
-    ),
-    "window": lambda events, args: _timed(events, "name"),
-}

@@ -98,13 +98,24 @@ def _add_ranges(draft: Draft, events: list[_Event]) -> None:
     """An op is named by its type, so that summaries group like nodes. `file` has the node's own name."""
     nodes = [e.name.removesuffix(_NODE_SUFFIX) if e.cat == "Node" else None for e in events]
     inputs = [_inputs(event) for event in events]
-    draft.add("ranges", _timed(
-        events,
-        name=names([(e.args.get("op_name") or node) if node else e.name for e, node in zip(events, nodes, strict=True)]),
-        kind=names(["op" if node else "user" for node in nodes]), file=names(nodes),
-        pid=ints([e.pid for e in events]), tid=ints([e.tid for e in events]),
-        shapes=names([shapes for shapes, _ in inputs]), dtypes=names([dtypes for _, dtypes in inputs]),
-    ))  # fmt: skip
+    draft.add(
+        "ranges",
+        _timed(
+            events,
+            name=names(
+                [
+                    (e.args.get("op_name") or node) if node else e.name
+                    for e, node in zip(events, nodes, strict=True)
+                ]
+            ),
+            kind=names(["op" if node else "user" for node in nodes]),
+            file=names(nodes),
+            pid=ints([e.pid for e in events]),
+            tid=ints([e.tid for e in events]),
+            shapes=names([shapes for shapes, _ in inputs]),
+            dtypes=names([dtypes for _, dtypes in inputs]),
+        ),
+    )
 
 
 def _add_work(draft: Draft, events: list[_Event], parents: list[int | None]) -> None:

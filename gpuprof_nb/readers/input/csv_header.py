@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -29,7 +30,7 @@ class Header:
 
 def key_of(name: str) -> str:
     """A column name without what versions and people vary: case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-\ufeff]", "", name).lower()
+    return re.sub(r"[\s_\-\ufeff]", "", unicodedata.normalize("NFKC", name)).lower()
 
 
 def find_header(file: InputFile, *signatures: Sequence[str], deep: bool = False) -> Header | None:

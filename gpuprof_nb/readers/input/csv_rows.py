@@ -6,6 +6,7 @@ line by line, and its numbers are read from text.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -27,10 +28,15 @@ ROUNDED = "rounded"
 """A Boolean column, present if some row's times were rounded. Those times are null."""
 BLOCK_BYTES = 12 << 20
 _DTYPES: dict[Kind, pl.DataType] = {
-    "text": pl.Categorical(), "int": pl.Int64(), "time": pl.Int64(), "real": pl.Float64(), "loose": pl.Float64(),
-}  # fmt: skip
+    "text": pl.Categorical(),
+    "int": pl.Int64(),
+    "time": pl.Int64(),
+    "real": pl.Float64(),
+    "loose": pl.Float64(),
+}
 _TOLERATED_SHARE = 0.2
 _LINE = "source line"
+_TOTAL_ROW = re.compile(r'"?(Totals?|TOTALS?|Grand [Tt]otal):?"?[,;\t|]')
 
 
 @dataclass(frozen=True)
@@ -58,8 +64,14 @@ def read_csv(file: InputFile, header: Header, columns: Columns, quirks: Quirks |
 def _cleaned(frame: pl.DataFrame) -> pl.DataFrame:
     """Text without the spaces around it, and null for empty text and for NaN."""
     for name in [name for name, dtype in frame.schema.items() if dtype == pl.Categorical]:
-        if frame[name].unique().cast(pl.String).str.contains(r"^\s|\s$|^$").any():
-            stripped = pl.col(name).cast(pl.String).str.strip_chars().replace("", None)
+        if frame[name].unique().cast(pl.String).str.contains(r"^\s|\s$|^$|\u00a0").any():
+            stripped = (
+                pl.col(name)
+                .cast(pl.String)
+                .str.replace_all("\u00a0", " ")
+                .str.strip_chars()
+                .replace("", None)
+            )
             frame = frame.with_columns(stripped.cast(pl.Categorical))
     if pl.Float64 not in frame.dtypes:
         return frame
@@ -108,7 +120,7 @@ class _Reader:
             line, previous = line + count, block[-(1 << 16) :]
 
     def _parse_clean(self, block: bytes, count: int, line: int) -> pl.DataFrame | None:
-        if self.width < len(self.keys):
+        if self.width < len(self.keys) or _TOTAL_ROW.match(decode(block[block.rfind(b"\n", 0, -1) + 1 :])):
             return None
         kinds = dict(self.wanted.values())
         # Where the delimiter is not a comma, a locale chose it, and 1.234 may be a thousand.
@@ -122,6 +134,7 @@ class _Reader:
                 frame = pl.read_csv(block, has_header=False, separator=self.header.delimiter, schema=schema)
             except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
                 continue
+            first = [str(cell or "") for cell in frame.row(0)] if frame.height and not typed else []
             # polars pads short rows with nulls, and a stray quote can join two lines.
             last = frame.to_series((self.quirks.least_fields or self.width) - 1)
             if frame.height != count or last.null_count():
@@ -132,7 +145,8 @@ class _Reader:
             if typed:
                 return frame
             name, (index, _) = next(iter(self.wanted.items()))
-            if (frame[name] == self.header.names[index]).any():  # files were concatenated
+            # Files were concatenated, or units follow the header.
+            if (frame[name] == self.header.names[index]).any() or self._holds_units(first):
                 return None
             return self._typed(frame.with_row_index(_LINE, line))
         return None
@@ -166,7 +180,7 @@ class _Reader:
         return not cut
 
     def _is_comment(self, text: str) -> bool:
-        return text.startswith("#") or bool(self.quirks.is_comment and self.quirks.is_comment(text))
+        return text.startswith(("#", "```")) or bool(self.quirks.is_comment and self.quirks.is_comment(text))
 
     def _split(self, block: bytes, first_line: int) -> pl.DataFrame:
         rows, lines = [], []
@@ -176,11 +190,18 @@ class _Reader:
                 break
             if not text.strip() or self._is_comment(text):
                 continue
+            if _TOTAL_ROW.match(text):
+                self.file.note(
+                    "total_row", f"line {line:,} sums the others, and was left out.", warning=False
+                )
+                continue
             if self.skip:
                 self.skip -= 1
                 continue
             fields = split_row(text, self.header.delimiter)
             if fields and (not any(fields) or key_of("".join(fields[:3])) == "".join(self.keys[:3])):
+                continue
+            if line == self.header.line + 1 and self._holds_units(fields):
                 continue
             if text.count('"') % 2 == 0 and (row := self._fitted(fields)):
                 rows.append(row)
@@ -190,6 +211,10 @@ class _Reader:
         cells = list(zip(*rows, strict=True)) or [()] * self.width
         columns = [pl.Series(name, cells[index], pl.String) for name, (index, _) in self.wanted.items()]
         return pl.DataFrame([*columns, pl.Series(_LINE, lines, pl.Int64)])
+
+    def _holds_units(self, fields: list[str]) -> bool:
+        numeric = [index for index, kind in self.wanted.values() if kind != "text" and index < len(fields)]
+        return len(numeric) > 1 and not any(map(str.isdigit, "".join(fields)))
 
     def _fitted(self, fields: list[str]) -> list[str] | None:
         while len(fields) > self.width and not fields[-1]:
@@ -255,7 +280,8 @@ class _Reader:
         if self.header.delimiter == "," and "," not in marks:
             return "."
         raise self.file.error(
-            f"line {lines[unsure[0]]:,}, column {self.header.names[index]}: {cells[unsure[0]]!r} is ambiguous, "
+            f"line {lines[unsure[0]]:,}, column {self.header.names[index]}: "
+            f"{cells[unsure[0]]!r} is ambiguous, "
             "since nothing in the file shows whether that mark separates thousands or decimals. "
             "Load the profiler's own file, or save this one without thousands separators."
         )
@@ -269,7 +295,8 @@ class _Reader:
         torn = names.filter(names.str.contains(r"^[^(]*\)( ?[(\[].*)?$"))
         if len(torn):
             raise self.file.error(
-                f"the name {torn[0]!r} is only the end of one: commas in unquoted names have shifted the columns. "
+                f"the name {torn[0]!r} is only the end of one: commas in unquoted names "
+                "have shifted the columns. "
                 "Record again with a newer profiler."
             )
 

@@ -34,6 +34,7 @@ _UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
 }
 _PACKED_SUFFIX = re.compile(r"\.(gz|zstd?|xz|bz2)$", re.IGNORECASE)
 _UNPACK_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError)
+_ABOVE_JSON = re.compile(rb'\A(?:(?://|```)[^\n]*\n\s*+)+(?=\{\s*"|\[\s*\{)')  # comments, or a pasted fence
 _JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[\]{]|,\s*\{\s*")')
 
 
@@ -100,6 +101,7 @@ class InputFile:
                 first, block = False, block.removeprefix(codecs.BOM_UTF8)
                 if encoding := _wide_encoding(block):
                     decoder = codecs.getincrementaldecoder(encoding)("replace")
+                block = _ABOVE_JSON.sub(b"", block)
             yield decoder.decode(block).encode() if decoder else block
 
     def line_blocks(self, size: int, skip: int = 0) -> Iterator[bytes]:
@@ -195,10 +197,14 @@ class InputFile:
 def read_ahead(items: Iterator[T]) -> Generator[T]:
     """`items`, each made on another thread while the last is used. Reading and unpacking release the GIL."""
     context = copy_context()
+
+    def following() -> T | None:
+        return context.run(lambda: next(items, None))
+
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(context.run, next, items, None)
+        coming = pool.submit(following)
         while (item := coming.result()) is not None:
-            coming = pool.submit(context.run, next, items, None)
+            coming = pool.submit(following)
             yield item
 
 

@@ -78,9 +78,13 @@ class Gathered:
         start = file.start(512)
         is_zip = start.startswith((b"PK\x03\x04", b"PK\x05\x06"))
         if not is_zip and start[257:262] != b"ustar":
-            if self.is_whole(file.path.parent) and file.path.parent.resolve() not in self._seen:
+            is_table = file.path.suffix.startswith(".arrow") or file.path.name in (
+                "trace.json",
+                "capture.json",
+            )
+            if is_table and self.is_whole(file.path.parent):
                 self._visit(file.path.parent, os.path.dirname(file.label) or ".", depth)
-            elif not any(folder.path == file.path.parent for folder in self.folders[-1:]):
+            else:
                 self.files.append(file)
             return
         if depth >= limits.ARCHIVE_DEPTH:

@@ -47,7 +47,7 @@ def raw_texts(values: Sequence[msgspec.Raw]) -> pl.Series:
     present = [value for value in values if value is not ABSENT]
     if not present:
         return pl.Series(dtype=pl.String).clear(len(values))
-    texts = b"\0".join(present).decode(errors="replace").split("\0")  # type: ignore[arg-type]
+    texts = b"\0".join(present).decode(errors="replace").split("\0")
     if len(present) == len(values):
         return pl.Series(texts, dtype=pl.String)
     take = iter(texts).__next__

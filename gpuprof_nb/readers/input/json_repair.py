@@ -43,7 +43,11 @@ def repair_event(text: bytes) -> bytes:
         return match[1] + match[2].replace(b"\\", b"\\\\").replace(b'"', b'\\"') + match[3]
 
     text = _NAME.sub(quoted, _CONTROL.sub(b" ", text), count=1)
-    return repair(re.sub(rb",\s*(?=[}\]])", b"", text))[0]
+    return repair(without_trailing_commas(text))[0]
+
+
+def without_trailing_commas(text: bytes) -> bytes:
+    return re.sub(rb'("(?:[^"\\]++|\\.)*+")|,\s*(?=[}\]])', rb"\1", text)
 
 
 def whole_part(text: bytes) -> tuple[bytes, bool]:

@@ -11,11 +11,11 @@ import msgspec
 
 from gpuprof_nb.readers.input import limits
 from gpuprof_nb.readers.input.file import InputFile, read_ahead
-from gpuprof_nb.readers.input.json_repair import repair, repair_event, whole_part
+from gpuprof_nb.readers.input.json_repair import repair, repair_event, whole_part, without_trailing_commas
 
 T = TypeVar("T")
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 1 << 20  # the decoded events of a larger block fall out of the CPU's cache
 _INVALID = (msgspec.DecodeError, UnicodeDecodeError)
 _TOO_DEEP = "the JSON is nested deeper than the limit of about 900 levels."
 _EVENTS = re.compile(rb'\A\s*\[|"traceEvents"\s*:\s*\[')
@@ -32,7 +32,7 @@ def read_document(file: InputFile, shape: type[T]) -> T:
         try:
             return msgspec.json.decode(text, type=shape, strict=False)
         except _INVALID:
-            text, repairs = repair(text)
+            text, repairs = repair(without_trailing_commas(text))
         whole, cut = whole_part(text)
         if cut and not whole:
             raise file.error(_cut_off(len(text)) + " Nothing before that is whole.")
@@ -176,7 +176,7 @@ class EventStream(Generic[T]):
             self._repairs += repairs
             whole, cut = whole_part(text)
             trailing = b"" if cut else text[len(whole) :].strip()
-            for candidate in (whole, repair(before)[0] + b"]}"):
+            for candidate in (whole, without_trailing_commas(whole), repair(before)[0] + b"]}"):
                 try:
                     self.envelope = msgspec.json.decode(candidate, type=dict[str, Any])
                     break

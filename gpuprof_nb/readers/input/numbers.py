@@ -19,8 +19,8 @@ _WITH_COMMA = r"^[+-]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][+-]?\d{1,3
 
 def tidy(cells: pl.Series) -> pl.Series:
     """Without spaces, apostrophes or percent signs, and null where a cell says that it has no value."""
-    cells = cells.cast(pl.String).str.strip_chars()
-    cells = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)  # type: ignore[arg-type]
+    cells = cells.cast(pl.String).str.normalize("NFKC").str.strip_chars()
+    cells = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
     cells = cells.str.replace(r'^="(.*)"$', "$1").str.replace_all("−", "-", literal=True)
     return cells.str.replace_all(r"[\s'’]|%$", "")
 

@@ -17,32 +17,59 @@ from gpuprof_nb.readers.input.file import InputFile
 # The part of Perfetto's schema that is read: field -> number and type. A star marks a repeated field.
 _SCHEMA = {
     "Packet": {
-        "timestamp": (8, "uint64"), "sequence": (10, "uint32"), "event": (11, "Event"),
-        "interned": (12, "Interned"), "flags": (13, "uint32"), "cleared": (41, "bool"),
-        "compressed": (50, "bytes"), "defaults": (59, "Defaults"), "track": (60, "Track"),
+        "timestamp": (8, "uint64"),
+        "sequence": (10, "uint32"),
+        "event": (11, "Event"),
+        "interned": (12, "Interned"),
+        "flags": (13, "uint32"),
+        "cleared": (41, "bool"),
+        "compressed": (50, "bytes"),
+        "defaults": (59, "Defaults"),
+        "track": (60, "Track"),
     },
     "Event": {
-        "category_iids": (3, "*uint64"), "annotations": (4, "*Annotation"), "type": (9, "int32"),
-        "name_iid": (10, "uint64"), "track": (11, "uint64"), "categories": (22, "*bytes"), "name": (23, "bytes"),
-        "count": (30, "int64"), "real": (44, "double"), "flows": (47, "*fixed64"),
+        "category_iids": (3, "*uint64"),
+        "annotations": (4, "*Annotation"),
+        "type": (9, "int32"),
+        "name_iid": (10, "uint64"),
+        "track": (11, "uint64"),
+        "categories": (22, "*bytes"),
+        "name": (23, "bytes"),
+        "count": (30, "int64"),
+        "real": (44, "double"),
+        "flows": (47, "*fixed64"),
     },
     "Annotation": {
-        "name_iid": (1, "uint64"), "flag": (2, "bool"), "unsigned": (3, "uint64"), "signed": (4, "int64"),
-        "real": (5, "double"), "text": (6, "bytes"), "pointer": (7, "uint64"), "name": (10, "bytes"),
+        "name_iid": (1, "uint64"),
+        "flag": (2, "bool"),
+        "unsigned": (3, "uint64"),
+        "signed": (4, "int64"),
+        "real": (5, "double"),
+        "text": (6, "bytes"),
+        "pointer": (7, "uint64"),
+        "name": (10, "bytes"),
         "text_iid": (17, "uint64"),
     },
     "Interned": {
-        "categories": (1, "*Name"), "names": (2, "*Name"), "annotations": (3, "*Name"), "texts": (29, "*Name"),
+        "categories": (1, "*Name"),
+        "names": (2, "*Name"),
+        "annotations": (3, "*Name"),
+        "texts": (29, "*Name"),
     },
     "Name": {"iid": (1, "uint64"), "name": (2, "bytes")},
     "Defaults": {"event": (11, "Event")},
     "Track": {
-        "uuid": (1, "uint64"), "name": (2, "bytes"), "process": (3, "Thread"), "thread": (4, "Thread"),
-        "parent": (5, "uint64"), "counter": (8, "Counter"), "static_name": (10, "bytes"),
+        "uuid": (1, "uint64"),
+        "name": (2, "bytes"),
+        "process": (3, "Thread"),
+        "thread": (4, "Thread"),
+        "parent": (5, "uint64"),
+        "counter": (8, "Counter"),
+        "static_name": (10, "bytes"),
     },
     "Thread": {"pid": (1, "int32"), "tid": (2, "int64")},
     "Counter": {"multiplier": (4, "int64"), "unit": (6, "bytes")},
-}  # fmt: skip
+}
 _BEGIN, _END, _INSTANT, _COUNTER = 1, 2, 3, 4
 _PACKET_TAG = 0x0A
 # omnitrace ends its files with about 25 bytes that are no packet.
@@ -103,7 +130,7 @@ def _next_packet(data: bytes, at: int) -> tuple[Any, int] | None:
 
 
 def is_perfetto(head: bytes) -> bool:
-    at, packets = 0, []
+    at, packets = 0, list[Any]()
     while len(packets) < 3 and (found := _next_packet(head, at)):
         packets.append(found[0])
         at = found[1]

@@ -53,7 +53,7 @@ def recognise(file: InputFile) -> Claim | None:
     if not header and file.head.startswith(b"==PROF==") and b"==ERROR==" in file.head:
         cause = file.head.split(b"==ERROR==")[1].splitlines()[0].decode(errors="replace").strip()
         raise file.error(f"Nsight Compute recorded nothing. It said: {cause[:200]}")
-    return header and Claim(file, read, "ncu", file.name.partition(".")[0], detail=2, header=header)
+    return Claim(file, read, "ncu", file.name.partition(".")[0], detail=2, header=header) if header else None
 
 
 def read(claims: Sequence[Claim]) -> Trace:

@@ -25,16 +25,30 @@ _REPORTS = {
     ("time(%)", "operations", "operation"): "copies",
 }
 _COLUMNS: dict[str, tuple[str, Kind]] = {
-    "start": ("start_ns", "real"), "duration": ("duration_ns", "real"), "totaltime": ("total_ns", "real"),
-    "min": ("min_ns", "real"), "minimum": ("min_ns", "real"), "max": ("max_ns", "real"), "maximum": ("max_ns", "real"),
+    "start": ("start_ns", "real"),
+    "duration": ("duration_ns", "real"),
+    "totaltime": ("total_ns", "real"),
+    "min": ("min_ns", "real"),
+    "minimum": ("min_ns", "real"),
+    "max": ("max_ns", "real"),
+    "maximum": ("max_ns", "real"),
     **dict.fromkeys(("instances", "numcalls", "count", "operations"), ("calls", "int")),
-    "name": ("raw_name", "text"), "operation": ("raw_name", "text"), "corrid": ("correlation_id", "int"),
+    "name": ("raw_name", "text"),
+    "operation": ("raw_name", "text"),
+    "corrid": ("correlation_id", "int"),
     **{f"grd{axis}": (f"grid_{axis}", "int") for axis in "xyz"},
     **{f"blk{axis}": (f"block_{axis}", "int") for axis in "xyz"},
-    "reg/trd": ("registers", "int"), "stcsmem": ("static", "real"), "dymsmem": ("dynamic", "real"),
-    "bytes": ("bytes", "real"), "srcmemkd": ("from", "text"), "dstmemkd": ("to", "text"),
-    "device": ("label", "text"), "strm": ("stream", "int"), "pid": ("pid", "int"), "tid": ("tid", "int"),
-}  # fmt: skip
+    "reg/trd": ("registers", "int"),
+    "stcsmem": ("static", "real"),
+    "dymsmem": ("dynamic", "real"),
+    "bytes": ("bytes", "real"),
+    "srcmemkd": ("from", "text"),
+    "dstmemkd": ("to", "text"),
+    "device": ("label", "text"),
+    "strm": ("stream", "int"),
+    "pid": ("pid", "int"),
+    "tid": ("tid", "int"),
+}
 _REPORT_SUFFIX = re.compile(
     r"(_(cuda_[a-z_]+|gputrace|gpukernsum|gpusum|gpumemtimesum|cudaapi(sum|trace)))?\.[\w-]+$"
 )
@@ -80,7 +94,12 @@ def _read(file: InputFile, header: Header) -> pl.DataFrame:
 def read(claims: Sequence[Claim]) -> Trace:
     draft, roles = Draft(), {claim.role: claim for claim in reversed(claims)}
     # A summary repeats what a trace, or a wider summary, holds.
-    covered_by = {"kernels": {"gpu trace", "gpu summary"}, "copies": {"gpu trace", "gpu summary"}, "gpu summary": {"gpu trace"}, "api summary": {"api trace"}}  # fmt: skip
+    covered_by = {
+        "kernels": {"gpu trace", "gpu summary"},
+        "copies": {"gpu trace", "gpu summary"},
+        "gpu summary": {"gpu trace"},
+        "api summary": {"api trace"},
+    }
     for role, claim in roles.items():
         assert claim.header
         if covered_by.get(role, set()) & set(roles):

@@ -25,12 +25,40 @@ _ON_GPU = {
 }
 _GRAPH = {"node": "graphNodeId", "graph_id": "graphId"}
 _KERNELS = {
-    **_ON_GPU, **_GRAPH, "raw_name": "demangledName", "registers": "registersPerThread", "static": "staticSharedMemory",
-    "dynamic": "dynamicSharedMemory", "scratch_bytes": "localMemoryPerThread",
+    **_ON_GPU,
+    **_GRAPH,
+    "raw_name": "demangledName",
+    "registers": "registersPerThread",
+    "static": "staticSharedMemory",
+    "dynamic": "dynamicSharedMemory",
+    "scratch_bytes": "localMemoryPerThread",
     **{f"{size}_{axis}": f"{size}{axis.upper()}" for size in ("grid", "block") for axis in "xyz"},
-}  # fmt: skip
-_COPIES = {**_ON_GPU, **_GRAPH, "bytes": "bytes", "code": "copyKind", "from": "srcKind", "to": "dstKind", "source": "srcDeviceId", "target": "dstDeviceId"}  # fmt: skip
-_COPY_KINDS = {1: "h2d", 2: "d2h", 3: "h2d", 4: "d2h", 5: "d2d", 6: "d2d", 7: "d2d", 8: "d2d", 9: "h2h", 10: "p2p", 11: "h2d", 12: "d2h", 13: "d2d"}  # fmt: skip
+}
+_COPIES = {
+    **_ON_GPU,
+    **_GRAPH,
+    "bytes": "bytes",
+    "code": "copyKind",
+    "from": "srcKind",
+    "to": "dstKind",
+    "source": "srcDeviceId",
+    "target": "dstDeviceId",
+}
+_COPY_KINDS = {
+    1: "h2d",
+    2: "d2h",
+    3: "h2d",
+    4: "d2h",
+    5: "d2d",
+    6: "d2d",
+    7: "d2d",
+    8: "d2d",
+    9: "h2h",
+    10: "p2p",
+    11: "h2d",
+    12: "d2h",
+    13: "d2d",
+}
 _WAIT_KINDS = {1: "event", 2: "stream_event", 3: "stream", 4: "device"}
 _PAGEABLE, _PINNED, _NO_STREAM = 0, 1, 2**32 - 1
 _GPU_LIMITS = {
@@ -194,7 +222,8 @@ def _add_graphs(draft: Draft, export: _Export) -> None:
     draft.add("totals", totals.with_columns(raw_name=pl.lit("[CUDA graph]"), kind=pl.lit("other")))
     draft.note(
         "hidden_kernels",
-        f"{graphs.height:,} graph launches ({totals['total_ns'].sum():,} ns) were recorded whole, so their kernels "
+        f"{graphs.height:,} graph launches ({totals['total_ns'].sum():,} ns) were "
+        "recorded whole, so their kernels "
         "are in no kernel total. Record with --cuda-graph-trace=node to see them.",
         graphs.height,
     )

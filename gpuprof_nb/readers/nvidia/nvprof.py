@@ -17,20 +17,31 @@ from gpuprof_nb.readers.nvidia.trace_rows import add_summary_rows, add_trace_row
 
 _TRACE, _SUMMARY = ("start", "duration", "gridx", "name"), ("time(%)", "time", "calls", "name")
 _COLUMNS: Columns = {
-    "name": ("raw_name", "text"), "start": ("start_ns", "real"), "duration": ("duration_ns", "real"),
+    "name": ("raw_name", "text"),
+    "start": ("start_ns", "real"),
+    "duration": ("duration_ns", "real"),
     **{f"{size}{axis}": (f"{size}_{axis}", "int") for size in ("grid", "block") for axis in "xyz"},
-    "registersperthread": ("registers", "int"), "staticsmem": ("static", "real"), "dynamicsmem": ("dynamic", "real"),
-    "size": ("bytes", "real"), "srcmemtype": ("from", "text"), "dstmemtype": ("to", "text"),
-    "device": ("label", "text"), "stream": ("stream", "int"), "correlationid": ("correlation_id", "int"),
-    "type": ("type", "text"), "time": ("total_ns", "real"), "calls": ("calls", "int"),
-    "min": ("min_ns", "real"), "max": ("max_ns", "real"),
-}  # fmt: skip
+    "registersperthread": ("registers", "int"),
+    "staticsmem": ("static", "real"),
+    "dynamicsmem": ("dynamic", "real"),
+    "size": ("bytes", "real"),
+    "srcmemtype": ("from", "text"),
+    "dstmemtype": ("to", "text"),
+    "device": ("label", "text"),
+    "stream": ("stream", "int"),
+    "correlationid": ("correlation_id", "int"),
+    "type": ("type", "text"),
+    "time": ("total_ns", "real"),
+    "calls": ("calls", "int"),
+    "min": ("min_ns", "real"),
+    "max": ("max_ns", "real"),
+}
 _LOG_LINE = re.compile(r"==\d+==")
 
 
 def recognise(file: InputFile) -> Claim | None:
     header = find_header(file, _TRACE, _SUMMARY, deep=b"NVPROF" in file.head)
-    return header and Claim(file, read, "nvprof", header=header)
+    return Claim(file, read, "nvprof", header=header) if header else None
 
 
 def read(claims: Sequence[Claim]) -> Trace:

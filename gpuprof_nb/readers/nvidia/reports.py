@@ -59,8 +59,8 @@ def _exported(file: InputFile, suffix: str, output_suffix: str, command: list[st
         if not done.returncode and not output.is_file() and done.stdout:
             output.write_bytes(done.stdout)
         export = InputFile(output, file.label, file.notes)
-        reader = nsys_database if command[0] == "nsys" else ncu
-        if done.returncode or not output.is_file() or not (claim := reader.recognise(export)):
+        recognise_export = nsys_database.recognise if command[0] == "nsys" else ncu.recognise
+        if done.returncode or not output.is_file() or not (claim := recognise_export(export)):
             said = (done.stderr or done.stdout).decode(errors="replace").strip()[-300:]
             raise file.error(
                 f"`{by_hand}` failed with status {done.returncode}: {said or 'it wrote nothing'}"

@@ -1,4 +1,4 @@
-"""What the CSV files of Nsight Systems and nvprof share: scaled columns, and one list for kernels and copies."""
+"""What the CSV files of nsys and nvprof share: scaled columns, and one list for kernels and copies."""
 
 from __future__ import annotations
 

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 import re
 
-_PREFIXES = {"": 1.0, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15}  # fmt: skip
+_PREFIXES = {
+    "": 1.0,
+    "n": 1e-9,
+    "u": 1e-6,
+    "µ": 1e-6,
+    "μ": 1e-6,
+    "m": 1e-3,
+    "k": 1e3,
+    "K": 1e3,
+    "M": 1e6,
+    "G": 1e9,
+    "T": 1e12,
+    "P": 1e15,
+}
 _TIME = re.compile(r"([nuµμm]?)(?:s|sec|second)", re.IGNORECASE)
 _SIZE = re.compile(r"([KMGT]?)(i?)B(?:YTES?)?")
 _SCALED = re.compile(r"([kKMGTP])(byte|hz|Hz|cycle|inst|sector|request|thread|warp|register|bit)")

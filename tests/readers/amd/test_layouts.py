@@ -16,7 +16,10 @@ from tests.readers.files import (
     write,
 )
 
-V1_CSV = f'"Index","KernelName","gpu-id","pid","grd","wgr","BeginNs","EndNs"\n0,"{GEMM} [clone .kd]",2,9,1000,256,{T0},{T0 + 1234}\n'
+V1_CSV = (
+    f'"Index","KernelName","gpu-id","pid","grd","wgr","BeginNs","EndNs"\n0,"{GEMM} [clone '
+    f'.kd]",2,9,1000,256,{T0},{T0 + 1234}\n'
+)
 
 
 def v1_json(count):
@@ -96,7 +99,8 @@ def test_v2_activity_and_markers(tmp_path):
     write(
         tmp_path / "hcc_ops_trace_x.csv",
         "Domain,Operation,Kernel_Name,Start_Timestamp,Stop_Timestamp,Correlation_ID\n\n"
-        'HIP_OPS_DOMAIN,KernelExecution,"f(int, int)",100,130,1\nHIP_OPS_DOMAIN,CopyDeviceToHost,,140,150,2\n',
+        'HIP_OPS_DOMAIN,KernelExecution,"f(int, int)",100,130,1\nHIP_OPS_DOMAIN,'
+        "CopyDeviceToHost,,140,150,2\n",
     )
     write(
         tmp_path / "roctx_trace_x.csv",
@@ -185,14 +189,50 @@ def test_rocpd_copies_counters_and_markers(tmp_path):
     path = database(
         tmp_path / "9_results.db",
         rocpd_kernel_dispatch_x=[{"id": 1}],
-        kernels=[{**where, "name": "k", "start": 50, "end": 57, "dispatch_id": 4, "agent_abs_index": 2, "stack_id": 6}],
-        regions=[
-            {**where, "category": "HIP_RUNTIME_API_EXT", "name": "hipLaunchKernel", "start": 20, "end": 30, "stack_id": 6, "extdata": "{}"},
-            {**where, "category": "MARKER_CORE_RANGE_API", "name": "roctxThreadRangeA", "start": 10, "end": 40, "stack_id": 5, "extdata": '{"message": "step"}'},
+        kernels=[
+            {
+                **where,
+                "name": "k",
+                "start": 50,
+                "end": 57,
+                "dispatch_id": 4,
+                "agent_abs_index": 2,
+                "stack_id": 6,
+            }
         ],
-        memory_copies=[{**where, "name": "MEMORY_COPY_DEVICE_TO_DEVICE", "start": 1, "end": 4, "size": 64, "src_agent_abs_index": 2, "dst_agent_abs_index": 3}],
+        regions=[
+            {
+                **where,
+                "category": "HIP_RUNTIME_API_EXT",
+                "name": "hipLaunchKernel",
+                "start": 20,
+                "end": 30,
+                "stack_id": 6,
+                "extdata": "{}",
+            },
+            {
+                **where,
+                "category": "MARKER_CORE_RANGE_API",
+                "name": "roctxThreadRangeA",
+                "start": 10,
+                "end": 40,
+                "stack_id": 5,
+                "extdata": '{"message": "step"}',
+            },
+        ],
+        memory_copies=[
+            {
+                **where,
+                "name": "MEMORY_COPY_DEVICE_TO_DEVICE",
+                "start": 1,
+                "end": 4,
+                "size": 64,
+                "src_agent_abs_index": 2,
+                "dst_agent_abs_index": 3,
+            }
+        ],
         counters_collection=[{"guid": "g", "dispatch_id": 4, "counter_name": "SQ_WAVES", "value": 16.0}],
-    )  # fmt: skip
+    )
     trace = gp.load(path)
     assert trace.summary(by="range").select("range", "total_ns").rows() == [("step", 7)]
     assert trace.copies.select("kind", "bytes", "device", "peer_device").rows() == [("p2p", 64, 2, 3)]

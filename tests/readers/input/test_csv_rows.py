@@ -41,6 +41,9 @@ VARIANTS = {
     "title": 'Run of Monday, "final\n\n' + CLEAN,
     "no last line break": CLEAN.rstrip(),
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "total row": CLEAN + "Total,12,,462,12288,,1536,,53820.5625,,\n",
+    "units row": CLEAN.replace("\n", "\n,,,,items,,items,,,ns,ns\n", 1),
+    "fence": f"```csv\n{CLEAN}```\n",
     "repeated header": CLEAN + CLEAN.partition("\n")[0] + "\n",
 }
 

@@ -63,6 +63,11 @@ def test_other_encodings(tmp_path, encoding):
     assert durations(gp.load(write(tmp_path / "t.json", kineto().encode(encoding)))) == [1001, 2002, 3003]
 
 
+def test_a_comment_above_and_a_trailing_comma_lose_nothing(tmp_path):
+    text = "// exported\n" + kineto(baseTimeNanoseconds=10**18).removesuffix("}") + ",}"
+    assert gp.load(write(tmp_path / "t.json", text)).kernels["start_ns"][0] == 10**18 + 130_000
+
+
 def test_endless_nesting_is_refused(tmp_path):
     text = kineto().replace('"correlation": 1', '"deep": ' + "[" * 200_000 + "]" * 200_000)
     with pytest.raises(gp.TraceError, match="nested deeper"):

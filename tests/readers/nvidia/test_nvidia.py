@@ -10,7 +10,8 @@ from tests.readers.files import database, durations, warnings, write
 
 ORIGIN = 1_779_782_330_176_752_435
 NSYS_TRACE = (
-    "Start (us),Duration (us),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Bytes (MB),SrcMemKd,DstMemKd,Device,Strm,Name\n"
+    "Start (us),Duration (us),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Bytes (MB),"
+    "SrcMemKd,DstMemKd,Device,Strm,Name\n"
     "10.5,47.648,552,,,,,,,1.204,Pinned,Device,NVIDIA A100 (1),7,[CUDA memcpy Host-to-Device]\n"
     '90.25,2.784,569,197,1,1,256,1,1,None,,,NVIDIA A100 (1),7,"f(int, int)"\n'
 )
@@ -26,12 +27,37 @@ def nsys_export(path):
         StringIds=[{"id": 1, "value": "k"}, {"id": 2, "value": "cudaLaunchKernel_v7000"}],
         TARGET_INFO_SESSION_START_TIME=[{"utcEpochNs": ORIGIN}],
         TARGET_INFO_CUDA_DEVICE=[{"pid": 10, "cudaId": 0, "gpuId": 0}, {"pid": 11, "cudaId": 0, "gpuId": 1}],
-        CUPTI_ACTIVITY_KIND_KERNEL=[{"start": 50, "end": 50 + pid, **on_gpu, "globalPid": process(pid), "demangledName": 1} for pid in (10, 11)],
-        CUPTI_ACTIVITY_KIND_RUNTIME=[{"start": 20, "end": 30, "eventClass": 0, "globalTid": process(pid, 3), "correlationId": 5, "nameId": 2} for pid in (10, 11)],
-        NVTX_EVENTS=[{"start": 10, "end": 40, "eventType": 59, "globalTid": process(11, 3), "text": "aten::mm, op_id = 7, sizes = [[2, 3]]"}],
-        CUPTI_ACTIVITY_KIND_CUDA_EVENT=[{"globalPid": process(10), "eventId": 1, "streamId": 9, "correlationId": 2}],
-        CUPTI_ACTIVITY_KIND_SYNCHRONIZATION=[{"start": 1, "end": 2, **on_gpu, "globalPid": process(10), "syncType": 2, "eventId": 1}],
-    )  # fmt: skip
+        CUPTI_ACTIVITY_KIND_KERNEL=[
+            {"start": 50, "end": 50 + pid, **on_gpu, "globalPid": process(pid), "demangledName": 1}
+            for pid in (10, 11)
+        ],
+        CUPTI_ACTIVITY_KIND_RUNTIME=[
+            {
+                "start": 20,
+                "end": 30,
+                "eventClass": 0,
+                "globalTid": process(pid, 3),
+                "correlationId": 5,
+                "nameId": 2,
+            }
+            for pid in (10, 11)
+        ],
+        NVTX_EVENTS=[
+            {
+                "start": 10,
+                "end": 40,
+                "eventType": 59,
+                "globalTid": process(11, 3),
+                "text": "aten::mm, op_id = 7, sizes = [[2, 3]]",
+            }
+        ],
+        CUPTI_ACTIVITY_KIND_CUDA_EVENT=[
+            {"globalPid": process(10), "eventId": 1, "streamId": 9, "correlationId": 2}
+        ],
+        CUPTI_ACTIVITY_KIND_SYNCHRONIZATION=[
+            {"start": 1, "end": 2, **on_gpu, "globalPid": process(10), "syncType": 2, "eventId": 1}
+        ],
+    )
 
 
 def test_nsys_keeps_processes_with_equal_correlation_ids_apart(tmp_path):
@@ -44,7 +70,10 @@ def test_nsys_keeps_processes_with_equal_correlation_ids_apart(tmp_path):
 
 
 def test_nsys_csv_takes_units_from_its_header_and_stops_at_the_next_report(tmp_path):
-    text = f"Processing [r.sqlite] with [cuda_gpu_trace.py]...\n{NSYS_TRACE}\nProcessing [r.sqlite] with [x.py]...\na,b\n"
+    text = (
+        f"Processing [r.sqlite] with [cuda_gpu_trace.py]...\n{NSYS_TRACE}\nProcessing "
+        "[r.sqlite] with [x.py]...\na,b\n"
+    )
     trace = gp.load(write(tmp_path / "out.txt", text))
     assert trace.kernels.select("start_ns", "duration_ns", "blocks", "device").rows() == [
         (90_250, 2784, 197, 1)
@@ -55,8 +84,10 @@ def test_nsys_csv_takes_units_from_its_header_and_stops_at_the_next_report(tmp_p
 
 def test_nvprof_has_a_unit_for_each_column(tmp_path):
     text = (
-        '==7== Profiling result:\n"Type","Time(%)","Time","Calls","Avg","Min","Max","Name"\n,%,ms,,us,us,ms,\n'
-        '"GPU activities",70.7,302.355298,6000,50.392,43.49,1.989134,"f(int, int)"\n"API calls",1,1,2,1,1,1,"cudaFree"\n'
+        '==7== Profiling result:\n"Type","Time(%)","Time","Calls","Avg","Min",'
+        '"Max","Name"\n,%,ms,,us,us,ms,\n'
+        '"GPU activities",70.7,302.355298,6000,50.392,43.49,1.989134,"f(int, int)"\n"API '
+        'calls",1,1,2,1,1,1,"cudaFree"\n'
     )
     summary = gp.load(write(tmp_path / "p.csv", text)).summary()
     assert summary.select("calls", "total_ns", "min_ns", "max_ns").rows() == [
@@ -100,7 +131,10 @@ def test_a_report_without_its_exporter_gives_the_command(tmp_path, monkeypatch, 
 @pytest.mark.skipif(os.name != "posix", reason="the fake exporter is a script")
 def test_an_installed_exporter_is_called(tmp_path, monkeypatch):
     export = nsys_export(tmp_path / "export")
-    script = f"#!{sys.executable}\nimport shutil, sys\nshutil.copy({str(export)!r}, sys.argv[sys.argv.index('--output') + 1])\n"
+    script = (
+        f"#!{sys.executable}\nimport shutil, sys\nshutil.copy({str(export)!r}, "
+        "sys.argv[sys.argv.index('--output') + 1])\n"
+    )
     write(tmp_path / "bin/nsys", script).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     report = write(tmp_path / "run/r.nsys-rep", b"NVIDIA Tegra Profiler Report 2025")
