@@ -124,6 +124,8 @@ def unrecognised(file: InputFile) -> TraceError:
         )
     if head.startswith(b"version https://git-lfs"):
         return file.error("this is a Git LFS pointer, not the file. Run `git lfs pull`.")
+    if _IGNORED_NAME.search(file.name):
+        return file.error("memory allocations are not read. Load the folder, or its kernel_trace.csv.")
     if file.name.endswith(".xplane.pb"):
         return file.error("XPlane files are not read. Load the .trace.json.gz beside it.")
     if head.startswith(b"SQLite format 3\0"):

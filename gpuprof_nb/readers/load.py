@@ -78,6 +78,8 @@ def load_unit(unit: Unit) -> Trace:
         trace = merge_passes([_read_recording(unit, recording) for recording in unit.passes])
         if unit.rank is not None:
             trace = with_rank(trace, unit.rank)
+        if unit.host:
+            trace = trace.replace(devices=trace.devices.with_columns(pl.col("host").fill_null(unit.host)))
     folders = {folder for file in unit.files for folder in _marker_folders(file.path)}
     synthetic = trace.source.synthetic or any((folder / SYNTHETIC_MARKER).is_file() for folder in folders)
     source, health = replace(trace.source, synthetic=synthetic), trace.health.with_notes(*unit.notes)

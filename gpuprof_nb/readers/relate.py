@@ -138,7 +138,8 @@ def _doubt(parts: Sequence[Loaded], listed: bool) -> str | None:
     if not many_hosts and any(pid is not None and n > 1 for (_, pid), n in Counter(processes).items()):
         raise unrelated(units, "they record the same process id")
     busy = [part.kernel_names for part in parts if part.kernel_names]
-    alike = all(names & busy[0] for names in busy)
+    models = {name for part in parts for name in part.trace.devices["name"].drop_nulls()}
+    alike = len(models) <= 1 and all(names & busy[0] for names in busy)
     if gap is None or source.clock == "relative":
         doubt = "nothing shows that they ran at the same time"
         related = alike and source.format.startswith("rocprof") and all(pid for _, pid in processes)
@@ -181,7 +182,7 @@ def _largest_gap(parts: Sequence[Loaded]) -> int | None:
 
 def _kept_apart(parts: Sequence[Loaded], notes: list[Note]) -> list[Trace]:
     """Containers reuse pids, and some files have none. Ranks then keep correlation ids apart."""
-    processes = [key for part in parts for key in part.processes]
+    processes = [key for part in parts if part.work[0] or part.span for key in part.processes]
     if (
         len(set(processes)) == len(processes)
         or any(rank is not None for rank, _ in processes)

@@ -18,6 +18,9 @@ Recording = tuple[tuple[Claim, ...], ...]
 
 _PASS_FOLDER = re.compile(r"(?:pmc|pass)_(\d+)")
 _RANK = re.compile(r"(?<![a-z])rank[-_. ]?(\d{1,9})", re.IGNORECASE)
+_NOT_A_HOST = re.compile(
+    r"(?i)^$|^v$|run|rank|rep|iter|trial|test|exp|out|result|proc|pid|gpu$|prof|trace|step|try"
+)
 _LISTED = 12
 
 
@@ -29,6 +32,8 @@ class Unit:
     """Replays of the same process, which each collected other counters. Usually there is one."""
     rank: int | None = None
     notes: tuple[Note, ...] = ()
+    host: str | None = None
+    """Its host, where only the name of its folder tells."""
 
     @property
     def claim(self) -> Claim:
@@ -61,7 +66,7 @@ def sort_into_units(claims: Sequence[Claim]) -> list[Unit]:
             seen[tool, folder] = seen.get((tool, folder), 0) + 1
             key = (tool, outside, seen[tool, folder])
         units.setdefault(key, []).append(_recording(members))
-    return _ranked([Unit(tuple(passes)) for passes in units.values()])
+    return _with_hosts(_ranked([Unit(tuple(passes)) for passes in units.values()]))
 
 
 def _adopt_renamed(runs: dict[tuple[str, Path, str], list[Claim]]) -> None:
@@ -102,6 +107,16 @@ def _ranked(units: list[Unit]) -> list[Unit]:
     return sorted(ranked, key=lambda unit: -1 if unit.rank is None else unit.rank)
 
 
+def _with_hosts(units: list[Unit]) -> list[Unit]:
+    """rocprofv3 writes HOST/PID_*.csv, and a cluster's hosts are named alike: node07, node12."""
+    folders = [unit.claim.file.path.parent.name for unit in units]
+    stems = {re.sub(r"[\d_.-]", "", folder) for folder in folders}
+    by_pid = all(unit.claim.tool == "rocprofv3" and (unit.claim.run or "").isdecimal() for unit in units)
+    if not by_pid or len(set(folders)) < 2 or len(stems) > 1 or _NOT_A_HOST.search(stems.pop()):
+        return units
+    return [replace(unit, host=folder) for unit, folder in zip(units, folders, strict=True)]
+
+
 def _natural(key: tuple[object, ...]) -> list[str]:
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(part)) for part in key]
 
@@ -113,5 +128,6 @@ def unrelated(units: Sequence[Unit], reason: str) -> TraceError:
     return TraceError(
         f"These {len(units)} recordings are unrelated runs, not parts of one: {reason}.\n"
         + "\n".join(lines)
-        + "\nLoad one of them, or load each and use gp.compare or gp.reconcile."
+        + "\nLoad one of them, or load each and use gp.compare or gp.reconcile. "
+        "Processes of one job can be joined by giving their files as a list."
     )

@@ -22,6 +22,7 @@ from tests.readers.files import (
     warnings,
     write,
 )
+from tests.traces import kernel, trace_of
 
 TIMES = [1000, 2001, 3002]
 
@@ -110,6 +111,26 @@ def test_ranks_stay_apart_and_load_one_by_one(tmp_path):
     with find_units(tmp_path) as units:
         assert [unit.rank for unit in units] == [2, 10]
         assert set(load_unit(pickle.loads(pickle.dumps(units[1]))).kernels["rank"]) == {10}
+
+
+def test_captures_join_only_within_one_run(tmp_path):
+    for pid in (1, 2):
+        trace_of(kernel(pid=pid), details={"run_id": "a"}).save(tmp_path / str(pid))
+    assert gp.load(tmp_path).kernels["pid"].to_list() == [1, 2]
+    trace_of(kernel(pid=3), details={"run_id": "b"}).save(tmp_path / "3")
+    with pytest.raises(gp.TraceError, match="captured separately"):
+        gp.load(tmp_path)
+
+
+def test_hosts_keep_their_gpus_apart_and_runs_are_not_hosts(tmp_path):
+    for kind in ("node", "run"):
+        for n in (1, 2):
+            write(tmp_path / f"{kind}/{kind}{n}/77_kernel_trace.csv", v3_kernels(start=T0 * n))
+    trace = gp.load(tmp_path / "node")
+    assert trace.devices["host"].to_list() == ["node1", "node2"]
+    assert trace.kernels.select("rank", "device").n_unique() == 2
+    with pytest.raises(gp.TraceError, match="unrelated"):
+        gp.load(tmp_path / "run")
 
 
 def test_ranks_are_taken_from_folder_names(tmp_path):

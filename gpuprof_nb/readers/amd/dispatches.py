@@ -119,6 +119,12 @@ def agent_number(agents: pl.Series) -> pl.Series:
 
 def without_rounded_times(frame: pl.DataFrame, draft: Draft, what: str) -> pl.DataFrame:
     if ROUNDED not in frame.columns:
+        if _has_fifteen_digits(frame):
+            message = (
+                f"The timestamps of the {what} keep only 15 digits, as a spreadsheet leaves "
+                "them, so short durations are off."
+            )
+            draft.note("rounded", message, frame.height)
         return frame
     rounded = pl.col(ROUNDED).fill_null(False)
     count = frame.select(rounded.sum()).item()
@@ -141,6 +147,14 @@ def without_rounded_times(frame: pl.DataFrame, draft: Draft, what: str) -> pl.Da
         duration_ns=duration,
         time_flag=pl.when(rounded & duration.is_null()).then(pl.lit("rounded")),
     )
+
+
+def _has_fifteen_digits(frame: pl.DataFrame) -> bool:
+    """Real clocks tick in tens of nanoseconds, so only two or more zeroed digits show it."""
+    if not {"start_ns", "end_ns"} <= set(frame.columns):
+        return False
+    times = pl.concat([frame["start_ns"].head(500), frame["end_ns"].head(500)]).drop_nulls().unique()
+    return len(times) >= 6 and bool(((times >= 10**16) & (times % 100 == 0)).all())
 
 
 def split_counters(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

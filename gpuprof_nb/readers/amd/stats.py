@@ -57,6 +57,10 @@ def read(claims: Sequence[Claim]) -> Trace:
         elif "marker" in claim.file.name.rsplit("_stats", 1)[0][-11:] or "roctx_stats" in claim.file.name:
             kind = pl.lit("other")
         draft.add("totals", rows.filter(~is_other).with_columns(kind=kind))
+    if not (draft.get("totals", "kind")["kind"] == "kernel").any():
+        draft.note(
+            "no_gpu_events", "These stats list no kernels; see `totals` for what they do.", warning=False
+        )
     is_v3 = claims[0].tool == "rocprofv3"
     names = draft.get("totals", "raw_name")["raw_name"].cast(pl.String)
     intercepted = is_v3 or names.str.contains(r"\.kd\]?$|^__amd_rocclr_|^async-copy$").any()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import re
 from collections.abc import Sequence
 
@@ -33,8 +34,9 @@ def recognise(file: InputFile) -> Claim | None:
     for kind, pattern in _LINES.items():
         if found := re.match(pattern, first):
             domain = found["name"][:3] if kind == "calls" else ""
+            names = (glob.escape(file.name.replace("hcc_ops", "hip_api")),)  # the kernels' names are there
             # All files of a folder are one run.
-            return Claim(file, read, "rocprof", "raw text", f"{kind} {domain}", detail=3)
+            return Claim(file, read, "rocprof", "raw text", f"{kind} {domain}", detail=3, companions=names)
     return None
 
 

@@ -14,7 +14,7 @@ from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.readers.copy_kinds import copy_kind, is_pageable
 from gpuprof_nb.readers.draft import UNKNOWN_GRAPH, Claim, Draft, name_devices
 from gpuprof_nb.readers.input.file import InputFile
-from gpuprof_nb.readers.input.json_columns import ABSENT, ints, names, nanoseconds, to_int, triple
+from gpuprof_nb.readers.input.json_columns import TraceEvent, ints, names, times, to_int, triple
 from gpuprof_nb.readers.input.json_stream import EventStream
 
 _SIGN = re.compile(rb'"name"\s*:\s*"[^"]{0,200}/(device:GPU:\d|host:CPU)')
@@ -31,13 +31,7 @@ class _Args(msgspec.Struct, gc=False):
     cuda_graph_id: Any = None
 
 
-class _Event(msgspec.Struct, gc=False):
-    ph: str | None = None
-    name: Any = None
-    pid: Any = None
-    tid: Any = None
-    ts: msgspec.Raw = ABSENT
-    dur: msgspec.Raw = ABSENT
+class _Event(TraceEvent, gc=False):
     args: _Args = msgspec.field(default_factory=_Args)
 
 
@@ -90,8 +84,7 @@ def _frame(events: list[_Event]) -> pl.DataFrame:
             "raw_name": label,
             "pid": ints([e.pid for e in events]),
             "tid": ints([e.tid for e in events]),
-            "start_ns": nanoseconds([e.ts for e in events]),
-            "duration_ns": nanoseconds([e.dur for e in events]),
+            **times(events),
             "correlation_id": ints([a.correlation_id for a in args]),
             "graph": ints([a.cuda_graph_id for a in args]),
             "scope": names([a.name for a in args]),

@@ -14,7 +14,7 @@ from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.readers.copy_kinds import copy_kind
 from gpuprof_nb.readers.draft import Claim, Draft, name_devices
 from gpuprof_nb.readers.input.file import InputFile
-from gpuprof_nb.readers.input.json_columns import ABSENT, ints, names, nanoseconds
+from gpuprof_nb.readers.input.json_columns import TraceEvent, ints, names, times
 from gpuprof_nb.readers.input.json_stream import EventStream
 
 _SIGN = re.compile(rb'"cat"\s*:\s*"(Session|Node)"')
@@ -23,14 +23,9 @@ _COPY = r"^(Memcpy|Memset|hipMem(cpy|set))\w*$"
 _SIZES = [f"{size}_{axis}" for size in ("grid", "block") for axis in "xyz"]
 
 
-class _Event(msgspec.Struct):
-    cat: str | None = None
+class _Event(TraceEvent):
     name: str = ""
-    pid: Any = None
-    tid: Any = None
-    ts: msgspec.Raw = ABSENT
-    dur: msgspec.Raw = ABSENT
-    args: dict[str, Any] = {}
+    args: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 def recognise(file: InputFile) -> Claim | None:
@@ -38,11 +33,7 @@ def recognise(file: InputFile) -> Claim | None:
 
 
 def _timed(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
-    times = {
-        "start_ns": nanoseconds([e.ts for e in events]),
-        "duration_ns": nanoseconds([e.dur for e in events]),
-    }
-    return pl.DataFrame({**times, **columns})
+    return pl.DataFrame({**times(events), **columns})
 
 
 def _inputs(event: _Event) -> tuple[str | None, str | None]:

@@ -14,7 +14,7 @@ from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.readers.draft import Claim, Draft, name_devices
 from gpuprof_nb.readers.input.csv_header import key_of
 from gpuprof_nb.readers.input.file import InputFile
-from gpuprof_nb.readers.input.json_columns import ABSENT, ints, names, nanoseconds, to_int
+from gpuprof_nb.readers.input.json_columns import TraceEvent, ints, names, times, to_int
 from gpuprof_nb.readers.input.json_stream import EventStream, read_document
 
 _TREE = re.compile(rb'\s*\[\s*\{\s*"(children|frame|metrics)"\s*:')
@@ -27,14 +27,7 @@ class _Args(msgspec.Struct, gc=False):
     device_id: Any = None
 
 
-class _Event(msgspec.Struct, gc=False):
-    ph: str | None = None
-    cat: str | None = None
-    name: Any = None
-    pid: Any = None
-    tid: Any = None
-    ts: msgspec.Raw = ABSENT
-    dur: msgspec.Raw = ABSENT
+class _Event(TraceEvent, gc=False):
     args: _Args = msgspec.field(default_factory=_Args)
 
 
@@ -111,8 +104,7 @@ def read_timeline(claims: Sequence[Claim]) -> Trace:
         kernels = [event for event in events if event.cat == "kernel"]
         columns = {
             "raw_name": names([event.name for event in kernels]),
-            "start_ns": nanoseconds([event.ts for event in kernels]),
-            "duration_ns": nanoseconds([event.dur for event in kernels]),
+            **times(kernels),
             "stream": ints([event.tid for event in kernels]),
             "device": ints([event.args.device_id for event in kernels]).fill_null(0),
             "range_id": ints([scope_id(event.args.call_stack[1:-1]) for event in kernels]),  # ROOT ... kernel

@@ -64,6 +64,9 @@ def read(claims: Sequence[Claim]) -> Trace:
     kernels = _with_facts(kernels, metrics)
     draft = Draft()
     draft.add("kernels", kernels)
+    if "duration_ns" not in kernels.columns:
+        message = "The file has no durations in a known unit. Collect gpu__time_duration.sum for them."
+        draft.note("no_times", message, kernels.height, warning=False)
     draft.add_rows("devices", _devices(kernels, metrics))
     # Attributes of the device are the same for every launch, and have a table of their own.
     counters = metrics.filter(~pl.col("counter").cat.starts_with(_ATTRIBUTE))

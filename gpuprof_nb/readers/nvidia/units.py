@@ -3,29 +3,17 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
-_PREFIXES = {
-    "": 1.0,
-    "n": 1e-9,
-    "u": 1e-6,
-    "µ": 1e-6,
-    "μ": 1e-6,
-    "m": 1e-3,
-    "k": 1e3,
-    "K": 1e3,
-    "M": 1e6,
-    "G": 1e9,
-    "T": 1e12,
-    "P": 1e15,
-}
+_NANOSECONDS = {"n": 1, "u": 10**3, "µ": 10**3, "μ": 10**3, "m": 10**6, "": 10**9}
 _TIME = re.compile(r"([nuµμm]?)(?:s|sec|second)", re.IGNORECASE)
 _SIZE = re.compile(r"([KMGT]?)(i?)B(?:YTES?)?")
-_SCALED = re.compile(r"([kKMGTP])(byte|hz|Hz|cycle|inst|sector|request|thread|warp|register|bit)")
+_SCALED = re.compile(r"([kmgtp]?)(byte|hz|cycle|inst|sector|request|thread|warp|register|bit)")
 
 
 def nanoseconds_in(unit: str) -> int | None:
     time = _TIME.fullmatch(unit.strip())
-    return round(_PREFIXES[time[1].lower()] * 1e9) if time else None
+    return _NANOSECONDS[time[1].lower()] if time else None
 
 
 def bytes_in(unit: str, kilo: int = 1000) -> int | None:
@@ -37,13 +25,13 @@ def base_unit(unit: str | None) -> tuple[str | None, float]:
     """A unit of Nsight Compute without its display prefixes, and the factor to it. Times are in ns."""
     if not unit:
         return None, 1.0
-    top, slash, bottom = unit.partition("/")
+    top, slash, bottom = unicodedata.normalize("NFKC", unit).rstrip(".").partition("/")
     factor = 1.0
-    if scaled := _SCALED.fullmatch(top):
-        top, factor = scaled[2], _PREFIXES[scaled[1]]
+    if scaled := _SCALED.fullmatch(top.lower()):
+        top, factor = scaled[2], 1000.0 ** " kmgtp".index(scaled[1] or " ")
     elif ns := nanoseconds_in(top):
         top, factor = "ns", float(ns)
     if per_ns := nanoseconds_in(bottom):
         bottom, factor = "s", factor * 1e9 / per_ns
     unit = top + slash + bottom
-    return "hz" if unit in ("cycle/s", "Hz") else unit, factor
+    return "hz" if unit == "cycle/s" else unit, factor

@@ -103,6 +103,11 @@ def test_timestamps_rounded_by_a_spreadsheet_are_in_no_sum(tmp_path):
     assert trace.counters.height == 6
 
 
+def test_timestamps_cut_to_fifteen_digits_are_reported(tmp_path):
+    text = v3_kernels((1000, 2000, 3100), start=13_386_742_234_691_900)
+    assert warnings(gp.load(write(tmp_path / "x.csv", text))) == {"rounded"}
+
+
 def test_text_in_a_time_makes_that_kernel_untimed(tmp_path):
     trace = gp.load(write(tmp_path / "x.csv", v3_kernels().replace(str(T0 + 20_000), "#VALUE!")))
     assert durations(trace) == [1000, None, 3002]

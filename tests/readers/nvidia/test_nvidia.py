@@ -99,7 +99,8 @@ def test_nvprof_has_a_unit_for_each_column(tmp_path):
     ("unit", "expected"),
     [
         ("Kbyte/block", ("byte/block", 1e3)), ("usecond", ("ns", 1e3)), ("Gbyte/s", ("byte/s", 1e9)),
-        ("cycle/nsecond", ("hz", 1e9)), ("Ghz", ("hz", 1e9)), ("sector", ("sector", 1)), ("%", ("%", 1)),
+        ("cycle/nsecond", ("hz", 1e9)), ("Ghz", ("hz", 1e9)),
+        ("GHZ", ("hz", 1e9)), ("sector", ("sector", 1)), ("%", ("%", 1)),
     ],
 )  # fmt: skip
 def test_display_prefixes_are_undone(unit, expected):
