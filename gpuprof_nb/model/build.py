@@ -12,7 +12,7 @@ from gpuprof_nb.model.health import Health
 from gpuprof_nb.model.nesting import with_parents
 from gpuprof_nb.model.plausibility import flag_times, without_negative_times
 from gpuprof_nb.model.source import Source
-from gpuprof_nb.model.tables import ID_COLUMNS, WORK_TABLES, schema_of
+from gpuprof_nb.model.tables import ID_COLUMNS, WORK_TABLES, extended, schema_of
 from gpuprof_nb.model.trace import Trace
 
 
@@ -43,7 +43,7 @@ def build_trace(tables: Mapping[str, pl.DataFrame], source: Source, health: Heal
 
 def _derive(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     schema, present = schema_of(table), set(frame.columns)
-    frame = frame.select(pl.col(name).cast(dtype) for name, dtype in schema.items() if name in present)
+    frame = pl.DataFrame([frame[name].cast(dtype) for name, dtype in schema.items() if name in present])
     rules = {
         "duration_ns": pl.col("end_ns") - pl.col("start_ns"),
         "end_ns": pl.col("start_ns") + pl.col("duration_ns"),
@@ -54,10 +54,9 @@ def _derive(table: str, frame: pl.DataFrame) -> pl.DataFrame:
         rules[ID_COLUMNS[table]] = pl.int_range(pl.len(), dtype=pl.Int64)
     if table == "totals":
         rules["kind"] = pl.lit("kernel", pl.Categorical)
-    frame = frame.with_columns(
-        rule.alias(name)
-        for name, rule in rules.items()
-        if name in schema and name not in present and set(rule.meta.root_names()) <= present
+    absent = {name: rule for name, rule in rules.items() if name in schema and name not in present}
+    frame = extended(
+        frame, *(rule.alias(name) for name, rule in absent.items() if set(rule.meta.root_names()) <= present)
     )
     if table in ("kernels", "totals") and "raw_name" in present:
         frame = _with_names(frame)
@@ -79,7 +78,7 @@ def _with_names(frame: pl.DataFrame) -> pl.DataFrame:
     rows = places.scatter(codes, pl.int_range(len(codes), dtype=pl.UInt32, eager=True)).gather(
         frame["raw_name"].to_physical()
     )
-    return frame.with_columns(column.gather(rows) for column in described if column.name not in frame.columns)
+    return extended(frame, *(column.gather(rows) for column in described if column.name not in frame.columns))
 
 
 def _with_named_devices(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

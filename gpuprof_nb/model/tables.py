@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+
 import polars as pl
 
 from gpuprof_nb.model.errors import TraceError
@@ -91,6 +93,26 @@ def schema_of(table: str) -> pl.Schema:
     if table not in SCHEMAS:
         raise TraceError(f"There is no table {table!r}. The tables are: {', '.join(SCHEMAS)}.")
     return SCHEMAS[table]
+
+
+def extended(frame: pl.DataFrame, *columns: pl.Series | pl.Expr) -> pl.DataFrame:
+    """Like `with_columns`, but new columns are cut into the same pieces as the old ones.
+
+    polars copies a whole table as soon as the pieces of its columns differ.
+    """
+    lengths = frame.to_series().chunk_lengths() if frame.width else []
+    starts = list(accumulate(lengths, initial=0))
+    added = {}
+    for column in columns:
+        if isinstance(column, pl.Expr):
+            column = frame.with_columns(column)[column.meta.output_name()]
+        if len(lengths) > 1 and column.chunk_lengths() != lengths:
+            whole = column.rechunk()
+            column = pl.concat(
+                [whole.slice(*piece) for piece in zip(starts, lengths, strict=False)], rechunk=False
+            )
+        added[column.name] = column
+    return pl.DataFrame(list(({column.name: column for column in frame} | added).values()))
 
 
 def conform(table: str, frame: pl.DataFrame | pl.LazyFrame | None) -> pl.LazyFrame:

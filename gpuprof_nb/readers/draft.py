@@ -11,7 +11,7 @@ import polars as pl
 from gpuprof_nb.model.build import build_trace
 from gpuprof_nb.model.health import Health, Note
 from gpuprof_nb.model.source import Source
-from gpuprof_nb.model.tables import SCHEMAS
+from gpuprof_nb.model.tables import SCHEMAS, extended
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.readers.input.csv_header import Header
 from gpuprof_nb.readers.input.file import InputFile
@@ -69,7 +69,7 @@ class Draft:
         absent = {name: SCHEMAS[table][name] for name in columns if name not in frame.columns}
         if not frames:
             return pl.DataFrame(schema=absent)
-        return frame.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in absent.items())
+        return extended(frame, *(pl.lit(None, dtype).alias(name) for name, dtype in absent.items()))
 
     def put(self, table: str, frame: pl.DataFrame) -> None:
         """Replace the rows."""
@@ -105,9 +105,9 @@ class Draft:
         pid = next(iter(pids)) if len(pids) == 1 else None if pids else pid
         for name, frame in tables.items():
             if pid is not None and "pid" in SCHEMAS[name]:
-                frame = frame.with_columns(pid=pl.lit(pid, pl.Int64))
+                frame = extended(frame, pl.lit(pid, pl.Int64).alias("pid"))
             if rank is not None and "rank" in SCHEMAS[name]:
-                frame = frame.with_columns(rank=pl.lit(rank, pl.Int64))
+                frame = extended(frame, pl.lit(rank, pl.Int64).alias("rank"))
             tables[name] = frame
         self.frames.clear()
         return build_trace(tables, source, Health(notes=tuple(self.notes)))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from gpuprof_nb.model.tables import extended
 from gpuprof_nb.readers.draft import Draft
 from gpuprof_nb.readers.input.csv_header import Header, key_of
 from gpuprof_nb.readers.input.csv_rows import ROUNDED, Kind
@@ -102,7 +103,7 @@ def with_blocks(frame: pl.DataFrame) -> pl.DataFrame:
         if frame[block].min() == frame[block].max() == 1:  # the usual case for y and z
             frame = frame.rename({items: name})
         else:
-            frame = frame.with_columns(whole_blocks(pl.col(items), pl.col(block)).alias(name)).drop(items)
+            frame = extended(frame, whole_blocks(pl.col(items), pl.col(block)).alias(name)).drop(items)
     return frame
 
 
@@ -170,7 +171,7 @@ def split_counters(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         )
         kernels = frame.drop(columns).unique("kernel_id", keep="first", maintain_order=True)
     else:
-        frame = frame.with_columns(kernel_id=pl.int_range(pl.len(), dtype=pl.Int64))
+        frame = extended(frame, pl.int_range(frame.height, eager=True).alias("kernel_id"))
         kernels = frame.drop(columns)
     if is_long:
         return kernels, _long_counters(frame)
@@ -231,6 +232,6 @@ def add_dispatches(draft: Draft, frame: pl.DataFrame, source: str) -> None:
     """Add a table with the names of `COLUMNS`, as the draft's only kernels."""
     kernels, counters = split_counters(frame)
     if "agent" in kernels.columns:
-        kernels = kernels.with_columns(device=agent_number(kernels["agent"]))
+        kernels = extended(kernels, agent_number(kernels["agent"]).alias("device"))
     draft.add("kernels", with_blocks(without_rounded_times(kernels, draft, "kernels")))
     add_counters(draft, counters, source)

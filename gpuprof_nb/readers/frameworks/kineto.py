@@ -54,6 +54,7 @@ def read(claims: Sequence[Claim]) -> Trace:
     stream, events = EventStream(file, Event), Events()
     for batch in stream:
         events.take(batch, stream.batch_text)
+        batch.clear()  # freeing the events is much cheaper while they are in the CPU's cache
     about = stream.envelope
     if not events.recognised and not {"schemaVersion", "deviceProperties", "distributedInfo"} & set(about):
         raise file.error("this is a Chrome trace, but none of its events is of a known GPU profiler.")

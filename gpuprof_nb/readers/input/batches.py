@@ -15,8 +15,8 @@ def stacked(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
     heights: list[int] = []
     pieces: dict[str, dict[int, pl.Series]] = {}
     for batch in batches:
-        for column in batch:
-            pieces.setdefault(column.name, {})[len(heights)] = _shared_if_constant(column)
+        for column in batch:  # one piece a batch, so that all columns have the same pieces
+            pieces.setdefault(column.name, {})[len(heights)] = _shared_if_constant(column).rechunk()
         heights.append(batch.height)
     whole = []
     for found in pieces.values():

@@ -26,7 +26,7 @@ Columns = Mapping[str, tuple[str, Kind]]
 
 ROUNDED = "rounded"
 """A Boolean column, present if some row's times were rounded. Those times are null."""
-BLOCK_BYTES = 12 << 20
+BLOCK_BYTES = 16 << 20
 _DTYPES: dict[Kind, pl.DataType] = {
     "text": pl.Categorical(),
     "int": pl.Int64(),
