@@ -71,7 +71,7 @@ def without_negative_times(table: str, frame: pl.DataFrame) -> tuple[pl.DataFram
     column = "total_ns" if table == "totals" else "duration_ns"
     if column not in frame.columns or not (count := int((frame[column] < 0).sum())):
         return frame, []
-    times = [name for name in frame.columns if name.endswith("_ns")]
+    times = [name for name in frame.columns if name.endswith("_ns") and name != "start_ns"]
     note = Note(
         "negative",
         f"{count:,} of {frame.height:,} rows of {table} have a negative time, which is left unknown.",

@@ -7,7 +7,9 @@ line by line, and its numbers are read from text.
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,7 +19,7 @@ import polars as pl
 from gpuprof_nb.readers.input import numbers
 from gpuprof_nb.readers.input.batches import stacked
 from gpuprof_nb.readers.input.csv_header import Header, decode, key_of, split_row
-from gpuprof_nb.readers.input.file import InputFile, read_ahead
+from gpuprof_nb.readers.input.file import InputFile
 
 # A "time" is an integer that a spreadsheet may have rounded. A "loose" real may also be any text.
 Kind = Literal["text", "int", "time", "real", "loose"]
@@ -26,7 +28,8 @@ Columns = Mapping[str, tuple[str, Kind]]
 
 ROUNDED = "rounded"
 """A Boolean column, present if some row's times were rounded. Those times are null."""
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
+_BLOCKS_AT_ONCE = 3
 _DTYPES: dict[Kind, pl.DataType] = {
     "text": pl.Categorical(),
     "int": pl.Int64(),
@@ -110,46 +113,64 @@ class _Reader:
     def frames(self) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame(schema={name: _DTYPES[kind] for name, (_, kind) in self.wanted.items()})
         line, previous = self.header.line + 1, b""
-        for block, count in read_ahead(map(_counted, self.file.line_blocks(BLOCK_BYTES, self.header.end))):
+        for block, count, frame in self._parsed_blocks():
             if not block.endswith(b"\n") and not self._is_whole(block, previous, line):
                 return
-            frame = None if self.skip else self._parse_clean(block, count, line)
-            yield self._typed(self._split(block, line)) if frame is None else frame
+            if frame is None or self.skip:
+                texts = None if self.skip else self._parse_texts(block, count)
+                frame = self._typed(
+                    self._split(block, line) if texts is None else texts.with_row_index(_LINE, line)
+                )
+            yield frame
             if self.ended:
                 return
             line, previous = line + count, block[-(1 << 16) :]
 
-    def _parse_clean(self, block: bytes, count: int, line: int) -> pl.DataFrame | None:
+    def _parsed_blocks(self) -> Iterator[tuple[bytes, int, pl.DataFrame | None]]:
+        """Each block, its lines, and its rows if it is clean. Part of a parse is serial, so several run."""
+        with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as pool:
+            running: deque[Future[tuple[bytes, int, pl.DataFrame | None]]] = deque()
+            for block in self.file.line_blocks(BLOCK_BYTES, self.header.end):
+                running.append(pool.submit(self._parse_typed, block))
+                if len(running) == _BLOCKS_AT_ONCE:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+
+    def _parse_typed(self, block: bytes) -> tuple[bytes, int, pl.DataFrame | None]:
+        count, kinds = _count_lines(block), dict(self.wanted.values())
+        # Where the delimiter is not a comma, a locale chose it, and 1.234 may be a thousand.
+        if self.header.delimiter != "," and {"real", "loose"} & set(kinds.values()):
+            return block, count, None
+        frame = self._parse(block, count, {i: _DTYPES[kind] for i, kind in kinds.items() if kind != "text"})
+        if frame is not None:  # casting text afterwards is faster than parsing it as Categorical
+            frame = pl.DataFrame([c.cast(pl.Categorical) if c.dtype == pl.String else c for c in frame])
+        return block, count, frame
+
+    def _parse_texts(self, block: bytes, count: int) -> pl.DataFrame | None:
+        if (frame := self._parse(block, count, {})) is None:
+            return None
+        name, (index, _) = next(iter(self.wanted.items()))
+        first = split_row(decode(block.partition(b"\n")[0]), self.header.delimiter)
+        # Files were concatenated, or units follow the header.
+        return None if (frame[name] == self.header.names[index]).any() or self._holds_units(first) else frame
+
+    def _parse(self, block: bytes, count: int, dtypes: Mapping[int, pl.DataType]) -> pl.DataFrame | None:
+        """The wanted columns, if every line of the block is a full row."""
         if self.width < len(self.keys) or _TOTAL_ROW.match(decode(block[block.rfind(b"\n", 0, -1) + 1 :])):
             return None
-        kinds = dict(self.wanted.values())
-        # Where the delimiter is not a comma, a locale chose it, and 1.234 may be a thousand.
-        exact = self.header.delimiter == "," or not {"real", "loose"} & set(kinds.values())
-        for typed in (True, False) if exact else (False,):
-            schema = {
-                str(index): _DTYPES[kinds[index]] if typed and index in kinds else pl.String()
-                for index in range(self.width)
-            }
-            try:
-                frame = pl.read_csv(block, has_header=False, separator=self.header.delimiter, schema=schema)
-            except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-                continue
-            first = [str(cell or "") for cell in frame.row(0)] if frame.height and not typed else []
-            # polars pads short rows with nulls, and a stray quote can join two lines.
-            last = frame.to_series((self.quirks.least_fields or self.width) - 1)
-            if frame.height != count or last.null_count():
-                return None
-            frame = pl.DataFrame(
-                [frame.to_series(index).alias(name) for name, (index, _) in self.wanted.items()]
-            )
-            if typed:
-                return frame
-            name, (index, _) = next(iter(self.wanted.items()))
-            # Files were concatenated, or units follow the header.
-            if (frame[name] == self.header.names[index]).any() or self._holds_units(first):
-                return None
-            return self._typed(frame.with_row_index(_LINE, line))
-        return None
+        schema = {str(index): dtypes.get(index, pl.String()) for index in range(self.width)}
+        try:
+            frame = pl.read_csv(block, has_header=False, separator=self.header.delimiter, schema=schema)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            return None
+        # polars pads short rows with nulls, and a stray quote can join two lines.
+        if (
+            frame.height != count
+            or frame.to_series((self.quirks.least_fields or self.width) - 1).null_count()
+        ):
+            return None
+        return pl.DataFrame([frame.to_series(index).alias(name) for name, (index, _) in self.wanted.items()])
 
     def _is_whole(self, last: bytes, previous: bytes, line: int) -> bool:
         """Judge a last line that has no line break."""
@@ -324,12 +345,10 @@ def _open_brackets(text: str) -> int:
     return sum(map(text.count, "(<")) - sum(map(text.count, ")>"))
 
 
-def _counted(block: bytes) -> tuple[bytes, int]:
-    """A block, and its number of lines. Counting in pieces that fit the cache is several times faster."""
+def _count_lines(block: bytes) -> int:
+    """Counting in pieces that fit the CPU's cache is several times faster."""
     data, step = np.frombuffer(block, np.uint8), 1 << 19
-    return block, sum(
-        int(np.count_nonzero(data[at : at + step] == 10)) for at in range(0, len(data), step)
-    ) or 1
+    return sum(int(np.count_nonzero(data[at : at + step] == 10)) for at in range(0, len(data), step)) or 1
 
 
 def _records(text: str, first_line: int) -> Iterator[tuple[int, str]]:
