@@ -173,18 +173,22 @@ def main() -> None:
         print(
             f"| {tool} | {spread(untraced)} | {spread(costs)} | {spread(after, 3)} | {spread(waits, 3)} | {memory:.0f} |"
         )
-    if args.details:
-        return
+    if not args.details:
+        report_ratios(added, table, 10 * args.launches, ask(OURS, 10 * args.launches))
+    for pipe in pipes.values():
+        pipe.send(None)
+
+
+def report_ratios(
+    added: dict[str, float], table: dict[str, float], launches: int, large: dict[str, float]
+) -> None:
     print(
         f"\nAdded time: {added[OURS] / added[PROTON]:.2f} of Proton's, {added[OURS] / added[TORCH]:.2f} of torch.profiler's."
     )
     print(
         f"From the cell's end to the table: {table[TORCH] / table[OURS]:.0f} times sooner than torch.profiler."
     )
-    large = ask(OURS, 10 * args.launches)
-    print(
-        f"At {10 * args.launches:,} launches: {large['memory']:.0f} MB added, table after {large['table']:.2f} s."
-    )
+    print(f"At {launches:,} launches: {large['memory']:.0f} MB added, table after {large['table']:.2f} s.")
 
 
 if __name__ == "__main__":

@@ -20,10 +20,12 @@ from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, nee
 from gpuprof_nb.analysis.compare import compare
 from gpuprof_nb.collector import library, options
 from gpuprof_nb.model.errors import CollectorError, TraceError
+from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.profiling.cell import Cell, needs_await, show_from_cell
 from gpuprof_nb.profiling.runs import Runs
 from gpuprof_nb.readers.load import load
+from gpuprof_nb.views import summary
 from gpuprof_nb.views.notebook import show
 
 _DESCRIPTION = """\
@@ -223,6 +225,7 @@ class GpuProfileMagics(Magics):
 
 def register(shell: InteractiveShell) -> None:
     library.announce()
+    summary.html(Trace({}, Source("gpuprof")))  # compiles the templates now, and not while the user waits
     magics = GpuProfileMagics(shell)
     shell.register_magics(magics)
     transformers = shell.input_transformers_post

@@ -71,7 +71,7 @@ class Machine:
     @property
     def environment(self):
         path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-        return {**os.environ, "PYTHONPATH": path, **self.variables}
+        return {**os.environ, "PYTHONPATH": path, "PYTHONFAULTHANDLER": "1", **self.variables}
 
     def script(self, code, setup=True):
         path = self.folder / "scenario.py"
@@ -83,7 +83,7 @@ class Machine:
             command, cwd=self.folder, env={**self.environment, **variables}, timeout=timeout,
             capture_output=True, text=True,
         )  # fmt: skip
-        assert done.returncode == status, done.stdout + done.stderr
+        assert done.returncode == status, f"status {done.returncode}\n{done.stdout}{done.stderr}"
         return done
 
     def run(self, code, setup=True, **keywords):

@@ -64,7 +64,7 @@ def read_capture(
     }  # fmt: skip
     source = Source(
         "gpuprof", "gpuprof_nb", info.tool_version, info.method, "epoch", (str(path),), serialized=serialized, code=code,
-        window_ns=(info.start_ns, info.stop_ns) if info.stop_ns else None,
+        window_ns=_window(tables, info),
         details={key: value for key, value in details.items() if value},
     )  # fmt: skip
     # What a killed process launched last is unknown.
@@ -139,6 +139,14 @@ def _with_arguments(calls: pl.DataFrame) -> pl.DataFrame:
         else calls.drop("args")
     )
     return calls.drop("line", "site", "stream", "bytes")
+
+
+def _window(tables: dict[str, pl.DataFrame], info: Status) -> tuple[int, int] | None:
+    """From the start until both the program and the work that it launched were done."""
+    if not info.stop_ns or not info.closed_ns:
+        return None
+    ends = [tables[table].select(pl.col("end_ns").max()).item() or 0 for table in ("kernels", "copies")]
+    return info.start_ns, min(max(info.stop_ns, *ends), info.closed_ns)
 
 
 def _clock_check(kernels: pl.DataFrame, info: Status) -> list[Note]:

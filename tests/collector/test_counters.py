@@ -14,6 +14,8 @@ def values(trace):
 
 def test_each_dispatch_gets_its_own_values_across_many_buffers(cuda):
     trace = cuda.trace("""
+        with gp.profile():  # counters must also start in a process that CUPTI was detached from
+            gpu.launch()
         with gp.profile(counters="read_bytes") as p:
             for number in range(100):
                 gpu.launch(ns=2000 + number)

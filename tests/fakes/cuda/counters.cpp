@@ -19,6 +19,7 @@
 #define CHECKED REQUIRE(p->structSize && !p->pPriv, "a parameter block needs its size, and no pPriv")
 
 struct CUpti_Profiler_Host_Object {
+    const uint8_t* availability;  // not copied, as in the real one
     size_t metrics = 0;
 };
 
@@ -65,10 +66,15 @@ bool fake_replayed(const FakeWork& kernel) {
     return true;
 }
 
-API(cuptiProfilerInitialize, Profiler_Initialize) { CHECKED; return initialized = true, CUPTI_SUCCESS; }
+API(cuptiProfilerInitialize, Profiler_Initialize) {
+    CHECKED;
+    if (fake_get("detached")) return CUPTI_ERROR_NOT_INITIALIZED;
+    return initialized = true, CUPTI_SUCCESS;
+}
+
 API(cuptiProfilerDeInitialize, Profiler_DeInitialize) { CHECKED; return initialized = false, CUPTI_SUCCESS; }
 API(cuptiDeviceGetChipName, Device_GetChipName) { CHECKED; return p->pChipName = "GH100", CUPTI_SUCCESS; }
-API(cuptiProfilerHostInitialize, Profiler_Host_Initialize) { CHECKED; return p->pHostObject = new CUpti_Profiler_Host_Object, CUPTI_SUCCESS; }
+API(cuptiProfilerHostInitialize, Profiler_Host_Initialize) { CHECKED; return p->pHostObject = new CUpti_Profiler_Host_Object{p->pCounterAvailabilityImage}, CUPTI_SUCCESS; }
 API(cuptiProfilerHostDeinitialize, Profiler_Host_Deinitialize) { CHECKED; return delete p->pHostObject, CUPTI_SUCCESS; }
 API(cuptiProfilerHostGetConfigImageSize, Profiler_Host_GetConfigImageSize) { CHECKED; return p->configImageSize = 1, CUPTI_SUCCESS; }
 API(cuptiProfilerHostGetConfigImage, Profiler_Host_GetConfigImage) { CHECKED; return *p->pConfigImage = p->pHostObject->metrics, CUPTI_SUCCESS; }
@@ -87,6 +93,7 @@ API(cuptiProfilerHostGetMetricProperties, Profiler_Host_GetMetricProperties) {
 
 API(cuptiProfilerHostConfigAddMetrics, Profiler_Host_ConfigAddMetrics) {
     CHECKED;
+    REQUIRE(!p->pHostObject->availability || *p->pHostObject->availability == 0, "the availability image is gone");
     for (size_t i = 0; i < p->numMetrics; ++i) {
         std::string name = p->ppMetricNames[i];
         auto known = [&](std::string base) { return name == base + ".sum" || name == base + ".avg"; };

@@ -177,6 +177,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc ca
     if (state.subscriber || fake_get("under_nsys") || !fake_attach(&kTool)) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     *handle = state.subscriber = &state.handles.emplace_back();
     state.callback = callback, state.user = user;
+    fake_set("detached", 0);
     return CUPTI_SUCCESS;
 }
 
@@ -256,6 +257,7 @@ CUptiResult cuptiFinalize() {
     REQUIRE(state.kinds.empty(), "finalizing under a tool that is tracing");
     state.subscriber = nullptr, state.request = nullptr, state.ticks = false, state.correlation = 0;
     state.callbacks.clear();
+    fake_set("detached", 1);
     fake_set("finalized", fake_get("finalized") + 1);
     return CUPTI_SUCCESS;
 }

@@ -88,6 +88,16 @@ std::size_t next_buffer_size() {
     return size;
 }
 
+// CUPTI also reports a drop when another thread launches just as tracing is switched on or off. That
+// launch is no part of the capture.
+std::atomic<bool> drops_are_ours{false};
+
+void count_drops(const Cupti& cupti) {
+    std::size_t dropped = 0;
+    if (cupti.cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped && drops_are_ours)
+        recorder().vendor_dropped(dropped);
+}
+
 // Never declines: that crashes CUPTI before 12.9. The recorder enforces the memory limit instead.
 void CUPTIAPI on_buffer_requested(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
     std::size_t wanted = next_buffer_size();
@@ -96,15 +106,12 @@ void CUPTIAPI on_buffer_requested(std::uint8_t** buffer, std::size_t* size, std:
     *most_records = 0;
 }
 
-void CUPTIAPI on_buffer_completed(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t,
-                                  std::size_t valid_size) {
+void CUPTIAPI on_buffer_completed(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, std::size_t valid_size) {
     const Cupti& cupti = *current();
     CUpti_Activity* record = nullptr;
     while (valid_size && cupti.cuptiActivityGetNextRecord(buffer, valid_size, &record) == CUPTI_SUCCESS) deliver(*record);
     std::free(buffer);
-    std::size_t dropped = 0;
-    if (cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS && dropped)
-        recorder().vendor_dropped(dropped);
+    count_drops(cupti);
 }
 
 }  // namespace
@@ -112,11 +119,18 @@ void CUPTIAPI on_buffer_completed(CUcontext context, std::uint32_t stream, std::
 void start_activity(const Cupti& cupti) {
     cupti.check(cupti.cuptiActivityRegisterCallbacks(on_buffer_requested, on_buffer_completed), "take buffers");
     for (CUpti_ActivityKind kind : kKinds) cupti.check(cupti.cuptiActivityEnable(kind), "start tracing");
+    count_drops(cupti);
+    drops_are_ours = true;
 }
 
-void flush_activity(const Cupti& cupti) { cupti.check(cupti.cuptiActivityFlushAll(0), "deliver its records"); }
+void flush_activity(const Cupti& cupti) {
+    cupti.check(cupti.cuptiActivityFlushAll(0), "deliver its records");
+    count_drops(cupti);
+}
 
 void stop_activity(const Cupti& cupti) {
+    count_drops(cupti);
+    drops_are_ours = false;
     for (CUpti_ActivityKind kind : kKinds) cupti.cuptiActivityDisable(kind);
     cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }

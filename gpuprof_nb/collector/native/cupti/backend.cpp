@@ -105,9 +105,8 @@ class CuptiBackend final : public Backend {
     bool stop(bool idle) override {
         replay_.stop();
         sampling_.reset();
-        stop_activity(*current());
         bool finalize = idle && may_finalize_;
-        calls_.unsubscribe(*driver_, finalize);
+        detach(finalize);
         if (idle && !finalize)
             recorder().note({"still_attached", "CUPTI stays attached, so launches remain slower until the process ends. "
                                                "`--detach always` detaches it.", false});
@@ -126,6 +125,27 @@ class CuptiBackend final : public Backend {
             return json_list(items);
         }
         if (recorder().accepting()) throw Error("Counters cannot be looked up while a capture runs.");
+        // Once finalized, CUPTI's counters start only in an attached process, so attach as a capture would.
+        prepare(options);
+        std::string answer;
+        try {
+            start_activity(*current());
+            answer = about_counters(question, options);
+        } catch (const Error&) {
+            detach(may_finalize_);
+            throw;
+        }
+        detach(may_finalize_);
+        return answer;
+    }
+
+   private:
+    void detach(bool finalize) {
+        stop_activity(*current());
+        calls_.unsubscribe(*driver_, finalize);
+    }
+
+    std::string about_counters(const std::string& question, const Options& options) {
         Profiler profiler(*current());
         std::uint32_t device = 0;
         if (CUcontext context = nullptr; driver_->cuCtxGetCurrent(&context) == CUDA_SUCCESS && context)
@@ -138,7 +158,6 @@ class CuptiBackend final : public Backend {
         return std::to_string(metrics.passes());
     }
 
-   private:
     CUptiResult attach(const Cupti& cupti, const Options& options) {
         const Cupti* before = current();
         make_current(&cupti);

@@ -44,13 +44,13 @@ std::vector<std::uint8_t> Profiler::availability(std::size_t device) const {
     return image;
 }
 
-Metrics::Metrics(const Profiler& profiler, const std::string& chip, const std::vector<std::uint8_t>& availability)
-    : profiler_(profiler) {
+Metrics::Metrics(const Profiler& profiler, std::string chip, std::vector<std::uint8_t> availability)
+    : profiler_(profiler), chip_(std::move(chip)), availability_(std::move(availability)) {
     GPUPROF_PARAMS(CUpti_Profiler_Host_Initialize_Params, params);
-    params.profilerType = availability.empty() ? CUPTI_PROFILER_TYPE_RANGE_PROFILER : CUPTI_PROFILER_TYPE_PM_SAMPLING;
-    params.pChipName = chip.c_str();
-    params.pCounterAvailabilityImage = availability.empty() ? nullptr : availability.data();
-    profiler.cupti.check(profiler.api.cuptiProfilerHostInitialize(&params), "describe the counters of chip " + chip);
+    params.profilerType = availability_.empty() ? CUPTI_PROFILER_TYPE_RANGE_PROFILER : CUPTI_PROFILER_TYPE_PM_SAMPLING;
+    params.pChipName = chip_.c_str();
+    params.pCounterAvailabilityImage = availability_.empty() ? nullptr : availability_.data();
+    profiler.cupti.check(profiler.api.cuptiProfilerHostInitialize(&params), "describe the counters of chip " + chip_);
     host_ = params.pHostObject;
 }
 

@@ -51,7 +51,7 @@ class Profiler {
 class Metrics {
    public:
     // For sampling, pass the device's availability; for per-dispatch counters, nothing.
-    Metrics(const Profiler& profiler, const std::string& chip, const std::vector<std::uint8_t>& availability = {});
+    Metrics(const Profiler& profiler, std::string chip, std::vector<std::uint8_t> availability = {});
     ~Metrics();
     Metrics(const Metrics&) = delete;
 
@@ -70,6 +70,9 @@ class Metrics {
     std::string describe(const char* name, CUpti_MetricType type) const;
 
     const Profiler& profiler_;
+    // CUPTI keeps pointers to these two.
+    std::string chip_;
+    std::vector<std::uint8_t> availability_;
     CUpti_Profiler_Host_Object* host_;
     std::vector<std::string> names_;
     std::vector<const char*> pointers_;
