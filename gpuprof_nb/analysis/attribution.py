@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 import polars as pl
 
+from gpuprof_nb.model.arrays import NEVER, Flags, Ints, by_name, groups, ints, nullable, rows_of, take
 from gpuprof_nb.model.nesting import innermost
 from gpuprof_nb.model.tables import ID_COLUMNS
 from gpuprof_nb.model.trace import Trace
@@ -12,6 +16,48 @@ PROCESS = ("rank", "pid")
 KEYS = ("line", "op", "range", "module", "stack")
 # Where the program was. These apply to every thread: autograd launches while `backward()` waits.
 POSITIONS = ("line", "stack")
+_AUTOGRAD = "autograd::engine::evaluate_function"
+
+
+def calls_of(trace: Trace) -> pl.DataFrame:
+    columns = ("call_id", "name", "start_ns", "end_ns", "tid", "correlation_id", *PROCESS)
+    return trace.cached("calls", lambda: trace.scan("api_calls").select(columns).collect().rechunk())
+
+
+def ranges_of(trace: Trace) -> pl.DataFrame:
+    columns = ("range_id", "parent_id", "name", "kind", "line", "start_ns", "end_ns", *PROCESS, "tid")
+    return trace.cached("range tree", lambda: trace.scan("ranges").select(columns).collect().rechunk())
+
+
+def is_kind(trace: Trace, *kinds: str) -> Flags:
+    """For each range, whether it is of one of these kinds."""
+    return trace.cached(f"is {kinds}", lambda: by_name(ranges_of(trace)["kind"], kinds.__contains__) > 0)
+
+
+def _links(trace: Trace, table: str) -> pl.DataFrame:
+    columns = (ID_COLUMNS[table], *PROCESS, "correlation_id", "range_id")
+    return trace.cached(f"{table} links", lambda: trace.scan(table).select(columns).collect())
+
+
+def launch_rows(trace: Trace, table: str = "kernels") -> Ints:
+    """For each row of `table`, the row of `api_calls` that launched it, or -1."""
+
+    def compute() -> Ints:
+        work, calls = _links(trace, table), calls_of(trace)
+        found = np.full(work.height, -1)
+        if work.is_empty() or calls.is_empty():
+            return found
+        ids, wanted = ints(calls["correlation_id"], NEVER), ints(work["correlation_id"], NEVER)
+        starts, callers = ints(calls["start_ns"], -NEVER), groups(calls, PROCESS)
+        for process, rows in groups(work, PROCESS).items():
+            if (own := callers.get(process)) is not None:
+                own = own[ids[own] != NEVER]
+                # A runtime call and the driver call inside it share an id; the outer one is the user's.
+                own = own[np.argsort(starts[own], kind="stable")]
+                found[rows] = take(own, rows_of(ids[own], wanted[rows]))
+        return found
+
+    return trace.cached(f"{table} launch rows", compute)
 
 
 def launches(trace: Trace, table: str = "kernels") -> pl.DataFrame:
@@ -21,65 +67,119 @@ def launches(trace: Trace, table: str = "kernels") -> pl.DataFrame:
     """
 
     def compute() -> pl.DataFrame:
-        calls = (
-            trace.scan("api_calls")
-            .drop_nulls("correlation_id")
-            .select(*PROCESS, "correlation_id", "call_id", "tid", launch_ns="start_ns")
-            # A runtime call and the driver call inside it share an id; the outer one is the user's.
-            .sort("launch_ns", nulls_last=True)
-            .unique([*PROCESS, "correlation_id"], keep="first")
+        calls, rows = calls_of(trace), nullable(launch_rows(trace, table))
+        return _links(trace, table).with_columns(
+            calls["call_id"].gather(rows), calls["tid"].gather(rows), launch_ns=calls["start_ns"].gather(rows)
         )
-        work = trace.scan(table).select(ID_COLUMNS[table], *PROCESS, "correlation_id", "range_id")
-        keys = [*PROCESS, "correlation_id"]
-        return work.join(calls, on=keys, how="left", nulls_equal=True, maintain_order="left").collect()
 
     return trace.cached(f"{table} launches", compute)
 
 
+def range_rows(trace: Trace, ids: pl.Series) -> Ints:
+    """The row of `ranges` that has each of `ids`, or -1."""
+    if not ids.count():
+        return np.full(len(ids), -1)
+    return rows_of(ints(ranges_of(trace)["range_id"]), ints(ids, NEVER))
+
+
+def _holding(trace: Trace, points: pl.DataFrame, among: Flags, by: tuple[str, ...]) -> Ints:
+    if not among.any():
+        return np.full(points.height, -1)
+    ranges = ranges_of(trace)
+    return range_rows(trace, innermost(points, ranges if among.all() else ranges.filter(among), by))
+
+
+def parent_rows(trace: Trace) -> Ints:
+    """For each range, the row of its parent, or -1.
+
+    Autograd's own thread works for the thread that called `backward()`, so its ops lie in that one's ranges.
+    """
+
+    def compute() -> Ints:
+        ranges = ranges_of(trace)
+        parents = range_rows(trace, ranges["parent_id"])
+        roots = np.flatnonzero(parents < 0)
+        adopted = roots[by_name(ranges["name"].gather(roots), lambda name: name.startswith(_AUTOGRAD)) > 0]
+        if len(adopted):
+            points = ranges[adopted].rename({"start_ns": "at_ns"})
+            elsewhere = ~np.isin(ints(ranges["tid"]), ints(points["tid"].unique()))
+            parents[adopted] = _holding(trace, points, is_kind(trace, "user") & elsewhere, PROCESS)
+        return parents
+
+    return trace.cached("parent rows", compute)
+
+
+def lineage(trace: Trace, rows: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """The ranges in `rows`, then their parents, and so on: each time, which items, and their ranges."""
+    parents, items = parent_rows(trace), np.flatnonzero(rows >= 0)
+    rows = rows[items]
+    for _ in range(min(len(parents), 4096)):  # a damaged file's parents may form a ring
+        if not len(items):
+            return
+        yield items, rows
+        rows = parents[rows]
+        items, rows = items[rows >= 0], rows[rows >= 0]
+
+
+def nearest(trace: Trace, rows: Ints, wanted: Flags) -> Ints:
+    """Each of the ranges in `rows`, or else its nearest ancestor, that is `wanted`."""
+    if not wanted.any():
+        return np.full(len(rows), -1)
+    target = np.append(np.where(wanted, np.arange(len(wanted)), parent_rows(trace)), -1)
+    for _ in range(len(wanted).bit_length()):  # each round doubles the distance climbed
+        further = target[target]
+        if np.array_equal(further, target):
+            break
+        target = further
+    return np.where(np.append(wanted, False)[target], target, -1)[rows]
+
+
+def innermost_rows(trace: Trace, table: str = "kernels") -> Ints:
+    """For each row of `table`, the row of the innermost op or other range around its launch, or -1."""
+
+    def compute() -> Ints:
+        launched = launches(trace, table).rename({"launch_ns": "at_ns"})
+        stated = range_rows(trace, launched["range_id"])
+        found = _holding(trace, launched, ~is_kind(trace, *POSITIONS), (*PROCESS, "tid"))
+        return np.where(stated >= 0, stated, found)
+
+    return trace.cached(f"{table} innermost rows", compute)
+
+
 def innermost_range(trace: Trace, table: str = "kernels") -> pl.Series:
     """For each row of `table`, the id of the innermost op or user range around its launch."""
+    return ranges_of(trace)["range_id"].gather(nullable(innermost_rows(trace, table)))
 
-    def compute() -> pl.Series:
-        launched = launches(trace, table).rename({"launch_ns": "at_ns"})
-        tree = _ranges(trace).filter(~pl.col("kind").is_in(POSITIONS).fill_null(False))
-        return launched["range_id"].fill_null(innermost(launched, tree))
 
-    return trace.cached(f"{table} innermost range", compute)
+def around(trace: Trace, keys: Sequence[str], points: pl.DataFrame) -> dict[str, Ints]:
+    """For each key, the row of that range around each `at_ns` of a `rank`, `pid` and `tid`."""
+    inner, found = _holding(trace, points, ~is_kind(trace, *POSITIONS), (*PROCESS, "tid")), {}
+    for key in keys:
+        wanted = is_kind(trace, "user" if key == "range" else key)
+        found[key] = (
+            _holding(trace, points, wanted, PROCESS) if key in POSITIONS else nearest(trace, inner, wanted)
+        )
+    return found
+
+
+def enclosing_rows(trace: Trace, key: str, table: str = "kernels") -> Ints:
+    def compute() -> Ints:
+        wanted = is_kind(trace, "user" if key == "range" else key)
+        if not wanted.any():
+            return np.full(trace.height(table), -1)
+        if key in POSITIONS:
+            return _holding(trace, launches(trace, table).rename({"launch_ns": "at_ns"}), wanted, PROCESS)
+        return nearest(trace, innermost_rows(trace, table), wanted)
+
+    return trace.cached(f"{table} {key} rows", compute)
 
 
 def enclosing(trace: Trace, key: str, table: str = "kernels") -> pl.Series:
     """For each row of `table`, the id of the range that is its "line", "op", user "range" and so on."""
-
-    def compute() -> pl.Series:
-        ranges = _ranges(trace)
-        if key in POSITIONS:
-            launched = launches(trace, table).rename({"launch_ns": "at_ns"})
-            return innermost(launched, ranges.filter(pl.col("kind") == key), by=PROCESS)
-        return nearest_of_kind(ranges, innermost_range(trace, table), "user" if key == "range" else key)
-
-    return trace.cached(f"{table} {key} id", compute)
-
-
-def nearest_of_kind(ranges: pl.DataFrame, ids: pl.Series, kind: str) -> pl.Series:
-    """Each of `ids`, or else its nearest ancestor, that is a range of this kind."""
-    others = ranges.filter(pl.col("kind").ne_missing(kind))
-    skipped, target = others["range_id"], others["parent_id"]
-    for _ in range(others.height.bit_length()):  # each round doubles the distance climbed
-        further = target.replace(skipped, target)
-        if further.equals(target):
-            break
-        target = further
-    return ids.replace(skipped, target) if others.height else ids
+    return ranges_of(trace)["range_id"].gather(nullable(enclosing_rows(trace, key, table)))
 
 
 def attribute(trace: Trace, key: str, table: str = "kernels") -> pl.Series:
     """For each row of `table`: its line number, or the name of its op or range."""
-    column = "line" if key == "line" else "name"
-    values = trace.scan("ranges").select("range_id", pl.col(column).alias(key))
-    ids = enclosing(trace, key, table).alias("range_id").to_frame().lazy()
-    return ids.join(values, on="range_id", how="left", maintain_order="left").collect()[key]
-
-
-def _ranges(trace: Trace) -> pl.DataFrame:
-    columns = ("range_id", "parent_id", "kind", "start_ns", "end_ns", *PROCESS, "tid")
-    return trace.cached("range tree", lambda: trace.scan("ranges").select(columns).collect())
+    labels = ranges_of(trace)["line" if key == "line" else "name"]
+    return labels.gather(nullable(enclosing_rows(trace, key, table))).alias(key)

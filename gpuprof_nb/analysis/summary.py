@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from gpuprof_nb.analysis import attribution
+from gpuprof_nb.analysis.parts import each_part
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.tables import SCHEMAS
 from gpuprof_nb.model.trace import Trace
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 COLUMNS = ("calls", "total_ns", "share", "mean_ns", "median_ns", "p95_ns", "min_ns", "max_ns")
 _TOTALS_KEYS = {"range": "scope"}
+_ROWS_BEFORE_FOLDING = 1_000_000
 
 
-def summary(trace: Trace, by: str | Sequence[str] = "name", *, copies: bool = False) -> pl.DataFrame:
+def summary(
+    trace: Trace, by: str | Sequence[str] = "name", *, copies: bool = False, client: Client | None = None
+) -> pl.DataFrame:
     """A row a group, largest total first. Untimed dispatches count as calls, and in no time."""
     keys = [by] if isinstance(by, str) else list(by)
     known = (*attribution.KEYS, *SCHEMAS["kernels"])
@@ -26,7 +35,12 @@ def summary(trace: Trace, by: str | Sequence[str] = "name", *, copies: bool = Fa
         groups = _from_totals(trace, keys, copies)
     else:
         tables = ["kernels", "copies"] if copies else ["kernels"]
-        groups = _from_dispatches(pl.concat(keyed_durations(trace, keys, table) for table in tables), keys)
+        if trace.parts:
+            groups = _from_counts(each_part(trace, partial(_counts, keys, tables), client), keys)
+        else:
+            groups = _from_dispatches(
+                pl.concat(keyed_durations(trace, keys, table) for table in tables), keys
+            )
     total = pl.col("total_ns")
     return (
         groups.with_columns(share=(total / total.sum()).fill_nan(None))
@@ -67,6 +81,36 @@ def _from_dispatches(work: pl.LazyFrame, keys: list[str]) -> pl.LazyFrame:
         min_ns=duration.min(),
         max_ns=duration.max(),
     )
+
+
+def _counts(keys: list[str], tables: list[str], part: Trace) -> pl.DataFrame:
+    """How often each duration occurs in each group. Ranks share most values, so the sum stays small."""
+    work = pl.concat(keyed_durations(part, keys, table) for table in tables)
+    return work.group_by(pl.all()).agg(count=pl.len().cast(pl.Int64)).collect()
+
+
+def _from_counts(ranks: Iterable[pl.DataFrame], keys: list[str]) -> pl.LazyFrame:
+    """The same figures as `_from_dispatches`, quantiles included, without holding every dispatch."""
+    held: list[pl.DataFrame] = []
+    for counts in ranks:
+        held.append(counts)
+        if sum(frame.height for frame in held[1:]) > max(held[0].height, _ROWS_BEFORE_FOLDING):
+            held = [pl.concat(held).group_by(pl.exclude("count")).sum()]
+    timed = pl.col("ns").is_not_null()
+    duration, count = pl.col("ns").filter(timed), pl.col("count").filter(timed)
+
+    def quantile(share: float) -> pl.Expr:
+        at = (count.sum() - 1) * share
+        low, high = (duration.filter(count.cum_sum() > edge).first() for edge in (at.floor(), at.ceil()))
+        return low + (high - low) * (at - at.floor())
+
+    total = pl.when(count.sum() > 0).then((duration * count).sum())
+    return (
+        pl.concat(held).lazy().with_columns(ns="duration_ns").sort("ns").group_by(keys, maintain_order=True).agg(
+            calls=pl.sum("count"), total_ns=total, mean_ns=total / count.sum(), median_ns=quantile(0.5),
+            p95_ns=quantile(0.95), min_ns=duration.min(), max_ns=duration.max(),
+        )
+    )  # fmt: skip
 
 
 def _from_totals(trace: Trace, keys: list[str], copies: bool) -> pl.LazyFrame:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -14,10 +16,13 @@ from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.tables import SCHEMAS, conform, schema_of
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from gpuprof_nb.views.plots import Plots
     from gpuprof_nb.views.widget import TraceView
 
 T = TypeVar("T")
+Text = str | re.Pattern[str]
 PathLike = str | os.PathLike[str]
 
 
@@ -80,20 +85,36 @@ class Trace:
         parts = () if tables else self.parts
         return Trace({**self._tables, **tables}, source or self.source, health or self.health, parts)
 
-    def summary(self, by: str | Sequence[str] = "name", *, copies: bool = False) -> pl.DataFrame:
+    def summary(
+        self, by: str | Sequence[str] = "name", *, copies: bool = False, client: Client | None = None
+    ) -> pl.DataFrame:
         """Kernel time by "name", "line", "op", "range", "device" or any kernel column, largest first.
 
-        With `copies`, copies and memsets count as well.
+        With `copies`, copies and memsets count as well. Here and below, a Dask `client` does the work
+        for each rank of a store.
         """
         from gpuprof_nb.analysis.summary import summary
 
-        return summary(self, by, copies=copies)
+        return summary(self, by, copies=copies, client=client)
 
-    def filter(self, **conditions: Any) -> Trace:
-        """A smaller trace, by `name=`, `range=`, `time=`, `step=`, `device=` or `rank=`."""
+    def filter(
+        self,
+        *,
+        name: Text | Iterable[Text] | None = None,
+        range: Text | Iterable[Text] | None = None,
+        time: tuple[int | None, int | None] | None = None,
+        step: int | Iterable[int] | slice | str | None = None,
+        device: int | Iterable[int] | None = None,
+        rank: int | Iterable[int] | None = None,
+    ) -> Trace:
+        """The work that meets every condition, with its calls, ranges and counters.
+
+        `name` is part of a kernel's name, `range` the whole name of a range or op around the launch, and
+        either may be a compiled pattern. `time` is `(start_ns, end_ns)`. `step` may be "steady" or "warm_up".
+        """
         from gpuprof_nb.analysis.filtering import filter_trace
 
-        return filter_trace(self, **conditions)
+        return filter_trace(self, name=name, range=range, time=time, step=step, device=device, rank=rank)
 
     def metrics(self, names: str | Sequence[str] | None = None, *, by: str | None = None) -> pl.DataFrame:
         """Metrics derived from the counters, a row a dispatch and metric, or aggregated `by` a column."""
@@ -102,17 +123,74 @@ class Trace:
 
         return metrics(self, names, by=attribute(self, by) if by and by in KEYS else by)
 
-    def breakdown(self) -> pl.DataFrame:
+    def breakdown(self, *, client: Client | None = None) -> pl.DataFrame:
         """Span, busy, idle, compute, memory and communication time, a row a rank and device."""
-        from gpuprof_nb.analysis.breakdown import breakdown
+        from gpuprof_nb.analysis.parts import stacked
+        from gpuprof_nb.analysis.timeline.breakdown import breakdown
 
-        return breakdown(self)
+        return stacked(self, "breakdown", breakdown, client)
 
-    def findings(self) -> pl.DataFrame:
+    def gaps(self) -> pl.DataFrame:
+        """Each time that a GPU stood idle, with the cause and the work that ended it."""
+        from gpuprof_nb.analysis.parts import stacked
+        from gpuprof_nb.analysis.timeline.gaps import gaps
+
+        return stacked(self, "gaps", gaps)
+
+    def launches(self) -> pl.DataFrame:
+        """Each kernel's and copy's delay from launch to start, and the depth of the queue that it joined."""
+        from gpuprof_nb.analysis.parts import stacked
+        from gpuprof_nb.analysis.timeline.gaps import launches
+
+        return stacked(self, "launches", launches)
+
+    def steps(self, *, client: Client | None = None) -> pl.DataFrame:
+        """A row a rank and iteration, from markers or from repetition, with warm-up and outliers flagged."""
+        from gpuprof_nb.analysis.ranks.collectives import steps_with_waits
+
+        return steps_with_waits(self, client)
+
+    def ops(self, *, shapes: bool = False, client: Client | None = None) -> pl.DataFrame:
+        """Self, total and backward GPU time by op, and by input `shapes`, with modelled FLOP/s."""
+        from gpuprof_nb.analysis.ops.table import op_sums, op_table
+        from gpuprof_nb.analysis.parts import each_part
+
+        return op_table(each_part(self, partial(op_sums, shapes=shapes), client), shapes=shapes)
+
+    def flame(
+        self,
+        *,
+        shapes: bool = False,
+        kernels: bool = False,
+        frames: bool = False,
+        client: Client | None = None,
+    ) -> pl.DataFrame:
+        """Self and total GPU time as a tree of lines, ranges and ops, depth first.
+
+        `shapes` keeps an op's input shapes apart, `kernels` adds them as leaves, and `frames` adds Python's.
+        """
+        from gpuprof_nb.analysis.ops.flame import flame, nodes
+        from gpuprof_nb.analysis.parts import each_part
+
+        return flame(each_part(self, partial(nodes, shapes=shapes, kernels=kernels, frames=frames), client))
+
+    def collectives(self, *, client: Client | None = None) -> pl.DataFrame:
+        """A row a rank and collective: waiting, transfer, lateness and bus bandwidth."""
+        from gpuprof_nb.analysis.ranks.collectives import matched
+
+        return matched(self, client).collectives.clone()
+
+    def clocks(self, *, client: Client | None = None) -> pl.DataFrame:
+        """How far each rank's clock is ahead of the first rank's, judged by their collectives."""
+        from gpuprof_nb.analysis.ranks.collectives import matched
+
+        return matched(self, client).clocks.clone()
+
+    def findings(self, *, client: Client | None = None) -> pl.DataFrame:
         """What to change, ranked by the most time that each change could save."""
         from gpuprof_nb.analysis.findings import findings
 
-        return findings(self)
+        return findings(self, client)
 
     def memory(self) -> pl.DataFrame:
         """GPU memory peak and growth by line, for a capture made with `--memory`."""

@@ -1,0 +1,285 @@
+"""`Trace.filter`: some of the GPU work, with the calls, ranges and counters that belong to it."""
+
+from __future__ import annotations
+
+import numbers
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis import attribution
+from gpuprof_nb.analysis.parts import each_part
+from gpuprof_nb.analysis.timeline.steps import step_table, steps_of
+from gpuprof_nb.analysis.timeline.work import work_of
+from gpuprof_nb.model.arrays import NEVER, Flags, Ints, by_name, groups, ints, running
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.health import Health
+from gpuprof_nb.model.tables import ID_COLUMNS, SCHEMAS, WORK_TABLES
+from gpuprof_nb.model.trace import Text, Trace
+
+_PHASES = ("steady", "warm_up")
+
+
+@dataclass(frozen=True)
+class Conditions:
+    name: list[Text] | None = None
+    range: list[Text] | None = None
+    time: list[int | None] | None = None
+    step: list[int] | str | None = None
+    device: list[int] | None = None
+    rank: list[int] | None = None
+
+    def stated(self) -> dict[str, Any]:
+        """As JSON values."""
+        given = {key: value for key, value in vars(self).items() if value is not None}
+        for key in {"name", "range"} & set(given):
+            given[key] = [text if isinstance(text, str) else text.pattern for text in given[key]]
+        return {k: v[0] if isinstance(v, list) and len(v) == 1 else v for k, v in given.items()}
+
+
+def filter_trace(trace: Trace, **given: Any) -> Trace:
+    conditions = _checked(trace, {key: value for key, value in given.items() if value is not None})
+    if not (stated := conditions.stated()):
+        return trace
+    earlier = trace.source.details.get("filter")
+    earlier = earlier if isinstance(earlier, dict) else {"source": earlier} if earlier else {}
+    stated |= {f"earlier {key}" if key in stated else key: value for key, value in earlier.items()}
+    window = trace.source.window_ns if not set(stated) - {"device", "rank"} else None
+    source = replace(trace.source, window_ns=window, details={**trace.source.details, "filter": stated})
+    parts = [part for part in trace.parts if _has_rank(part, conditions.rank)]
+    parts = [
+        _cut(part.replace(), conditions).replace(replace(source, paths=part.source.paths)) for part in parts
+    ]
+    if not trace.parts:
+        return _cut(trace, conditions).replace(source)
+    tables = {name: pl.concat(part.scan(name) for part in parts) for name in SCHEMAS} if parts else {}
+    if parts:
+        tables["devices"] = tables["devices"].unique("device").sort("device")
+    counts = (sum(part.health.recorded or 0 for part in parts), sum(part.health.untimed for part in parts))
+    return Trace(tables, source, _recounted(trace.health, *counts), parts)
+
+
+def _checked(trace: Trace, given: dict[str, Any]) -> Conditions:
+    values: dict[str, Any] = {}
+    for key, value in given.items():
+        if key in ("name", "range"):
+            values[key] = _listed(key, value, (str, re.Pattern), "text or a compiled pattern")
+        elif key == "time":
+            values[key] = _window(value)
+        elif key == "step":
+            values[key] = _steps(trace, value)
+        else:
+            values[key] = [int(one) for one in _listed(key, value, numbers.Integral, "a number")]
+    return Conditions(**values)
+
+
+def _listed(key: str, value: Any, kinds: Any, expected: str) -> list[Any]:
+    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not all(isinstance(one, kinds) for one in values):
+        raise TraceError(f"{key}= takes {expected}, or a list of them, not {value!r}.")
+    return values
+
+
+def _window(value: Any) -> list[int | None]:
+    try:
+        start, end = (value.start, value.stop) if isinstance(value, slice) else value
+        window = [None if edge is None else min(max(int(+edge), NEVER), -NEVER) for edge in (start, end)]
+    except (TypeError, ValueError, OverflowError):
+        raise TraceError(
+            f"time= takes (start_ns, end_ns), either of which may be None, not {value!r}."
+        ) from None
+    if window[0] is not None and window[1] is not None and window[0] > window[1]:
+        raise TraceError(f"time={value!r} ends before it starts.")
+    return window
+
+
+def _steps(trace: Trace, value: Any) -> list[int] | str:
+    found = pl.concat(each_part(trace, step_table))
+    if found.is_empty():
+        raise TraceError(
+            "This trace has no step markers, and its kernels do not repeat. Cut it by time or range."
+        )
+    known = found["step"].unique().sort().to_list()
+    if isinstance(value, str) and value in _PHASES:
+        return value
+    if isinstance(value, slice):
+        low, high = (
+            edge if edge is None or edge >= 0 else edge + known[-1] + 1 for edge in (value.start, value.stop)
+        )
+        return [n for n in known if (low is None or n >= low) and (high is None or n < high)][:: value.step]
+    wanted = _listed("step", value, numbers.Integral, 'a number, a slice, "steady" or "warm_up"')
+    chosen = {known[step] if -len(known) <= step < 0 else int(step) for step in wanted}
+    if absent := chosen - set(known):
+        raise TraceError(f"There is no step {min(absent)}. The steps run from {known[0]} to {known[-1]}.")
+    return sorted(chosen)
+
+
+def _has_rank(part: Trace, ranks: list[int] | None) -> bool:
+    if ranks is None:
+        return True
+    firsts = pl.concat(part.scan(name).select("rank").head(1) for name in (*ID_COLUMNS, "totals"))
+    return bool(firsts.collect()["rank"].is_in(ranks).any())
+
+
+def _matcher(texts: list[Text], whole: bool) -> Callable[[str], bool]:
+    return lambda name: any(
+        (text == name if whole else text in name) if isinstance(text, str) else text.search(name)
+        for text in texts
+    )
+
+
+def _named(frame: pl.DataFrame, columns: Iterable[str], texts: list[Text], whole: bool = False) -> Flags:
+    return np.asarray(np.any([by_name(frame[column], _matcher(texts, whole)) for column in columns], axis=0))
+
+
+def _chosen(trace: Trace, conditions: Conditions) -> Flags:
+    """Which rows of `Work` meet every condition."""
+    work = work_of(trace)
+    kept = np.ones(len(work), dtype=bool)
+    if conditions.name is not None:
+        names = trace.scan("kernels").select("name", "short_name", "raw_name").collect()
+        kept &= np.append(_named(names, names.columns, conditions.name), np.zeros(work.copies.height, bool))
+    if conditions.range is not None:
+        wanted = _named(attribution.ranges_of(trace), ["name"], conditions.range, whole=True)
+        inner = np.concatenate([attribution.innermost_rows(trace, table) for table in WORK_TABLES])
+        kept &= attribution.nearest(trace, inner, wanted) >= 0
+    if conditions.time is not None:
+        if len(work) and (work.start == NEVER).all():
+            raise TraceError("This trace has no timestamps, so it cannot be cut by time.")
+        low, high = conditions.time
+        kept &= work.start >= max(NEVER + 1, NEVER if low is None else low)
+        kept &= work.start < (-NEVER if high is None else high)
+    if conditions.step is not None:
+        inside = np.zeros(len(work), dtype=bool)
+        for steps in steps_of(trace):
+            if isinstance(conditions.step, str):
+                inside[steps.rows] = (steps.warm_up == (conditions.step == "warm_up"))[steps.index]
+            else:
+                inside[steps.rows] = np.isin(steps.number, conditions.step)[steps.index]
+        kept &= inside
+    for key in ("device", "rank"):
+        if (values := getattr(conditions, key)) is not None:
+            kept &= np.isin(ints(work.frame[key], NEVER), values)
+    return kept
+
+
+def _among_kept(trace: Trace, events: pl.DataFrame, kept: Flags) -> tuple[Flags, Flags]:
+    """For host events: whether the launch before each is kept, and those in it; and whether any in it is."""
+    work = work_of(trace)
+    follows, holds = np.zeros(events.height, dtype=bool), np.zeros(events.height, dtype=bool)
+    start, end = ints(events["start_ns"], NEVER), ints(events["end_ns"], NEVER)
+    for process, rows in groups(events, attribution.PROCESS).items():
+        if (own := work.processes.get(process)) is None:
+            continue
+        own = own[np.argsort(work.issued[own], kind="stable")]
+        first = np.searchsorted(work.issued[own], start[rows])
+        last = np.maximum(np.searchsorted(work.issued[own], end[rows], side="right"), first)
+        count = running(kept[own].astype(np.int64))
+        within = count[last] - count[first]
+        follows[rows] = kept[own][np.maximum(first - 1, 0)] & (within == last - first)
+        holds[rows] = within > 0
+    return follows, holds
+
+
+def _kept_calls(trace: Trace, kept: Flags) -> Flags:
+    work, calls = work_of(trace), attribution.calls_of(trace)
+    chosen, _ = _among_kept(trace, calls, kept)
+    ids, launched = ints(calls["correlation_id"], NEVER), work.call >= 0
+    for process, rows in groups(calls, attribution.PROCESS).items():
+        own = work.processes.get(process, rows[:0])
+        own = own[launched[own]]
+        launches = rows[np.isin(ids[rows], ids[work.call[own]])]
+        chosen[launches] = np.isin(ids[launches], ids[work.call[own[kept[own]]]])
+    return chosen
+
+
+def _kept_ranges(trace: Trace, kept: Flags, host_too: bool) -> Flags:
+    follows, holds = _among_kept(trace, attribution.ranges_of(trace), kept)
+    chosen = holds | (follows & host_too)
+    stated = np.concatenate([attribution.innermost_rows(trace, table) for table in WORK_TABLES])[kept]
+    for _, rows in attribution.lineage(trace, np.union1d(stated, np.flatnonzero(chosen))):
+        chosen[rows] = True
+    return chosen
+
+
+def _has_id(column: str, ids: Ints) -> pl.Expr:
+    """A run of ids needs no list, so that a cut of a store stays small."""
+    if len(ids) and int(ids.max()) - int(ids.min()) == len(ids) - 1:
+        return pl.col(column).is_between(int(ids.min()), int(ids.max()))
+    return pl.col(column).is_in(pl.Series(ids, dtype=pl.Int64).implode())
+
+
+def _cut(trace: Trace, conditions: Conditions) -> Trace:
+    work, kept = work_of(trace), _chosen(trace, conditions)
+    tables = {name: trace.scan(name) for name in SCHEMAS}
+    if any(value is not None for key, value in vars(conditions).items() if key != "rank"):
+        tables |= _belonging(trace, kept, conditions)
+    for name, schema in SCHEMAS.items():
+        for key in {"device", "rank"} & set(schema):
+            if (values := getattr(conditions, key)) is not None:
+                tables[name] = tables[name].filter(pl.col(key).is_in(values))
+    if conditions.rank is not None:
+        used = (
+            pl.concat(tables[name].select("device") for name in (*WORK_TABLES, "totals")).unique().collect()
+        )
+        for name in ("devices", "peaks"):
+            tables[name] = tables[name].filter(_has_id("device", ints(used["device"])))
+    if not len(work):
+        return Trace(tables, trace.source, trace.health)
+    untimed = int((kept & work.frame["duration_ns"].is_null().to_numpy()).sum())
+    return Trace(tables, trace.source, _recounted(trace.health, int(kept.sum()), untimed))
+
+
+def _belonging(trace: Trace, kept: Flags, conditions: Conditions) -> dict[str, pl.LazyFrame]:
+    work = work_of(trace)
+    masks = {
+        "kernels": kept[: work.kernels.height],
+        "copies": kept[work.kernels.height :],
+        "api_calls": _kept_calls(trace, kept),
+        "ranges": _kept_ranges(trace, kept, host_too=conditions.name is None),
+    }
+    ids = {
+        name: ints(trace.scan(name).select(ID_COLUMNS[name]).collect().to_series())[mask]
+        for name, mask in masks.items()
+    }
+    tables = {name: trace.scan(name).filter(_has_id(ID_COLUMNS[name], ids[name])) for name in ids}
+    tables["ranges"] = tables["ranges"].with_columns(
+        pl.when(_has_id("forward_id", ids["ranges"])).then("forward_id")
+    )
+    tables["counters"] = trace.scan("counters").filter(_has_id("kernel_id", ids["kernels"]))
+    tables["waits"] = trace.waits.filter(_among_kept(trace, trace.waits, kept)[0]).lazy()
+    tables["totals"] = _kept_totals(trace, conditions).lazy()
+    if conditions.time is not None or conditions.step is not None or conditions.range is not None:
+        timed = kept & (work.start != NEVER)
+        first, last = int(work.start[timed].min(initial=-NEVER)), int(work.end[timed].max(initial=NEVER))
+        reaches = pl.coalesce("end_ns", "start_ns") >= first
+        tables["samples"] = trace.scan("samples").filter(reaches, pl.col("start_ns") <= last)
+    return tables
+
+
+def _kept_totals(trace: Trace, conditions: Conditions) -> pl.DataFrame:
+    totals = trace.totals
+    if conditions.time is not None or conditions.step is not None:
+        if totals.height and not trace.height("kernels"):
+            raise TraceError("This trace has only totals for each kernel, so it cannot be cut by time.")
+        return totals.clear()
+    if conditions.name is not None:
+        totals = totals.filter(_named(totals, ("name", "short_name", "raw_name"), conditions.name))
+    if conditions.range is not None:
+        matches = _matcher(conditions.range, whole=True)
+        totals = totals.filter(
+            by_name(totals["scope"], lambda path: any(map(matches, [path, *path.split("/")]))) > 0
+        )
+    return totals
+
+
+def _recounted(health: Health, recorded: int, untimed: int) -> Health:
+    """Dropped work may have met the conditions, so it stays counted."""
+    if health.recorded is None:
+        return health
+    launched = None if health.launched is None else recorded + (health.dropped or 0)
+    return replace(health, launched=launched, recorded=recorded, untimed=untimed)

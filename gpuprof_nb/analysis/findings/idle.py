@@ -1,0 +1,191 @@
+"""Rules about a GPU that waits for its host."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpuprof_nb.analysis import attribution
+from gpuprof_nb.analysis.findings.scene import Finding, Scene
+from gpuprof_nb.analysis.timeline import gaps, host
+from gpuprof_nb.model.arrays import NEVER, Flags, Ints, by_name, running
+from gpuprof_nb.model.units import counted, format_ns
+
+LONG_GAP_NS = 2_000_000
+"""Launching takes microseconds. In a longer gap, the host was doing something else."""
+_FEWEST_GAPS, _FEWEST_REPEATS = 20, 4
+_LEAST_WARM_UP_NS = 2_000_000
+_COMPILING = (
+    "dynamo_timed",
+    "_compile.compile_inner",
+    "autotun",
+    "cudnnFind",
+    "xla_compile",
+    "backend_compile",
+)
+
+
+def _late(scene: Scene) -> Flags:
+    """Gaps in which the host had not launched yet. Without API calls, any gap may be one."""
+    cause = gaps.LAUNCH if (scene.work.call[scene.lane.rows] >= 0).any() else gaps.UNKNOWN
+    late: Flags = scene.gaps.cause == cause
+    return late
+
+
+def _caveat(scene: Scene) -> str:
+    return (
+        "" if (scene.work.call[scene.lane.rows] >= 0).any() else " Without API calls, the cause is inferred."
+    )
+
+
+def launch_bound(scene: Scene) -> Iterator[Finding]:
+    idle, work = scene.gaps, scene.work
+    chosen = _late(scene) & (idle.duration <= LONG_GAP_NS)
+    if chosen.sum() < _FEWEST_GAPS or not scene.matters(idle.duration[chosen].sum(), 0.25):
+        return
+    chosen &= idle.start >= scene.slow_start.until
+    lost, rows = idle.duration[chosen], idle.ended_by[chosen]
+    if len(lost) < _FEWEST_GAPS or not scene.matters(lost.sum(), 0.25):
+        return
+    yield scene.finding(
+        "launch_bound", lost.sum(), scene.place_of_work(rows, lost),
+        message="The GPU finishes its work faster than the host launches it",
+        evidence=f"It waited for {counted(len(lost), 'launch', 'launches')}, {scene.part(lost.sum())}. The "
+        f"median wait was {format_ns(np.median(lost))}, for work of {format_ns(np.median(work.duration[rows]))}."
+        + _caveat(scene),
+        advice="Launch fewer, larger kernels: replace the loop with one batched op, raise the batch size, or "
+        'replay a graph (torch.compile(mode="reduce-overhead"), torch.cuda.graph).',
+    )  # fmt: skip
+
+
+def host_stall(scene: Scene) -> Iterator[Finding]:
+    idle = scene.gaps
+    chosen = _late(scene) & (idle.duration > LONG_GAP_NS)
+    if chosen.sum() < _FEWEST_REPEATS:
+        return
+    chosen &= (idle.start >= scene.slow_start.until) & ~_loading(scene)
+    lost = idle.duration[chosen]
+    # One pause is an event. Only a habit is worth a change.
+    if len(lost) >= _FEWEST_REPEATS and scene.matters(lost.sum() - lost.max(), 0.25):
+        yield scene.finding(
+            "host_stall", lost.sum(), scene.place_of_work(idle.ended_by[chosen], lost),
+            message="The GPU waits for long host work before its next launch",
+            evidence=f"{counted(len(lost), 'pause')} of typically {format_ns(np.median(lost))} took "
+            f"{scene.part(lost.sum())}.{_caveat(scene)}",
+            advice="Look at what runs just before, often data loading. Move it off the launching thread "
+            "(DataLoader's num_workers and prefetch_factor), or onto the GPU.",
+        )  # fmt: skip
+
+
+def _cost_of(scene: Scene, calls: host.Stalls, cause: int) -> Ints:
+    """For each call, the idle time that the host could have prevented, had it not been held up that long."""
+    idle = scene.gaps
+    chosen = (idle.cause == gaps.LAUNCH) | (idle.cause == cause)
+    total = running(idle.duration[chosen])
+    edges = np.searchsorted(idle.end[chosen], np.append(calls.end, -NEVER), side="right")
+    # Calls with no launch between them share the gap that follows.
+    after, blocked = np.diff(total[edges]), running(calls.end - calls.start)
+    closing = np.flatnonzero(after)
+    cost = np.zeros(len(after), dtype=np.int64)
+    cost[closing] = np.minimum(after[closing], np.diff(blocked[np.append(0, closing + 1)]))
+    return np.where(calls.end >= scene.slow_start.until, cost, 0) if cost.any() else cost
+
+
+def _in_loop(scene: Scene, kind: int, cause: int) -> tuple[Ints, Ints, str] | None:
+    """The calls, what each cost, and the evidence, if this kind of call keeps holding the GPU up."""
+    calls = scene.stalls[kind]
+    if len(calls.rows) < _FEWEST_REPEATS:
+        return None
+    cost = _cost_of(scene, calls, cause)
+    if np.count_nonzero(cost) < _FEWEST_REPEATS or not scene.matters(cost.sum() - cost.max(), 0.05):
+        return None
+    blocked = calls.end - calls.start
+    name = scene.commonest(attribution.calls_of(scene.trace)["name"], calls.rows, blocked)
+    evidence = (
+        f"{counted(len(blocked), 'call')}, mostly {name}, blocked the host for {format_ns(blocked.sum())}, and "
+        f"the GPU then stood idle for {scene.part(cost.sum())}."
+    )
+    return calls.rows, cost, evidence
+
+
+def sync_in_loop(scene: Scene) -> Iterator[Finding]:
+    if found := _in_loop(scene, host.SYNC, gaps.SYNC):
+        rows, cost, evidence = found
+        yield scene.finding(
+            "sync_in_loop", cost.sum(), scene.place_of_calls(rows, cost),
+            message="The host keeps waiting for the GPU, which then runs dry",
+            evidence=evidence,
+            advice="Keep values on the GPU, and read them once after the loop. .item(), .cpu(), print(tensor), "
+            "`if tensor:`, boolean indexing and copies without non_blocking=True all wait.",
+        )  # fmt: skip
+
+
+def allocation_in_loop(scene: Scene) -> Iterator[Finding]:
+    if not (found := _in_loop(scene, host.ALLOCATION, gaps.ALLOCATION)):
+        return
+    rows, cost, evidence = found
+    names = attribution.calls_of(scene.trace)["name"].gather(rows)
+    frees = by_name(names, lambda name: "Free" in name or "Release" in name).sum()
+    # A pool that grows to its size, and then stops, is warming up.
+    lane, last = scene.lane, scene.stalls[host.ALLOCATION].start[np.flatnonzero(cost)[-1]]
+    if frees >= _FEWEST_REPEATS or np.searchsorted(lane.start, last) > 0.75 * len(lane.rows):
+        yield scene.finding(
+            "allocation_in_loop", cost.sum(), scene.place_of_calls(rows, cost),
+            message="Memory is allocated from the driver again and again",
+            evidence=evidence,
+            advice="Allocate once and reuse the buffer, or use a pool (cudaMallocAsync). In PyTorch, remove "
+            "empty_cache(), and for varying shapes set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
+        )  # fmt: skip
+
+
+def _preparations(scene: Scene) -> tuple[Ints, Ints]:
+    """The start and end of each load of code, and of each range that names a compiler or autotuner."""
+    loads, ranges = scene.stalls[host.LOADING], attribution.ranges_of(scene.trace)
+    named = by_name(ranges["name"], lambda name: any(word in name for word in _COMPILING)) > 0
+    if not named.any():
+        return loads.start, loads.end
+    own = ranges.filter(named & ~attribution.is_kind(scene.trace, *attribution.POSITIONS, "python"))
+    own = own.filter(own["rank"].eq_missing(scene.lane.rank)).drop_nulls(["start_ns", "end_ns"])
+    return np.append(loads.start, own["start_ns"].to_numpy()), np.append(loads.end, own["end_ns"].to_numpy())
+
+
+def _loading(scene: Scene) -> Flags:
+    """The gaps during which code was compiled or loaded."""
+    start, end = map(np.sort, _preparations(scene))
+    return np.searchsorted(start, scene.gaps.end) > np.searchsorted(end, scene.gaps.start)
+
+
+def warm_up(scene: Scene) -> Iterator[Finding]:
+    idle, lane, window = scene.gaps, scene.lane, scene.trace.source.window_ns
+    start, _ = _preparations(scene)
+    chosen = _loading(scene) & (idle.cause != gaps.QUEUED)
+    # A compiler may run before the first kernel, where the span does not reach.
+    lead = 0
+    if len(start) and start.min() < lane.start[0]:
+        lead = int(lane.start[0] - (min(window[0], start.min()) if window else start.min()))
+    loading = int(idle.duration[chosen].sum()) + lead
+    excess, usual = scene.slow_start.excess_ns, scene.slow_start.usual_ns
+    saving, whole = max(loading, excess + lead), scene.whole_ns + lead
+    if saving < max(_LEAST_WARM_UP_NS, 0.1 * whole):
+        return
+    evidence = []
+    if loading:
+        evidence.append(f"The GPU waited {format_ns(loading)} while code was compiled or loaded.")
+    if excess:
+        evidence.append(
+            f"The first steps took {format_ns(excess)} more than steady steps of {format_ns(usual)}."
+        )
+        chosen |= idle.end <= scene.slow_start.until
+    rows = np.append(idle.ended_by[chosen], lane.rows[0])
+    yield scene.finding(
+        "warm_up", saving, scene.place_of_work(rows, np.append(idle.duration[chosen], lead)),
+        message="The capture includes warm-up, such as compilation or autotuning",
+        evidence=" ".join(evidence),
+        advice='Run it once before measuring (--warmup 1), or look at trace.filter(step="steady"). If it '
+        "compiles again in later steps, keep shapes fixed (TORCH_LOGS=recompiles tells why).",
+        whole_ns=whole,
+    )  # fmt: skip
+
+
+RULES = (launch_bound, host_stall, sync_in_loop, allocation_in_loop, warm_up)

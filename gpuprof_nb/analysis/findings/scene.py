@@ -1,0 +1,171 @@
+"""What every rule looks at, one GPU of one rank, and what it answers with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis import attribution
+from gpuprof_nb.analysis.timeline import host
+from gpuprof_nb.analysis.timeline.gaps import Gaps, gaps_of
+from gpuprof_nb.analysis.timeline.steps import Steps, steps_of
+from gpuprof_nb.analysis.timeline.work import Lane, has_holes, work_of
+from gpuprof_nb.model.arrays import NEVER, Ints, ints, nullable, sums
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.model.units import format_ns
+
+LEAST_SAVING_NS = 100_000
+_SAMPLE = 2_000
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in the program most of a finding's time comes from."""
+
+    line: int | None = None
+    stack: str | None = None
+    op: str | None = None
+    range: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    message: str
+    evidence: str
+    saving_ns: int
+    advice: str
+    share: float
+    place: Place = Place()
+    kernel: str | None = None
+    rank: int | None = None
+    device: int | None = None
+
+
+@dataclass(frozen=True)
+class SlowStart:
+    """How much longer the warm-up steps took than steady ones. What precedes `until` is no fault of the loop."""
+
+    excess_ns: int = 0
+    usual_ns: int = 0
+    until: int = NEVER
+
+
+class Scene:
+    def __init__(self, trace: Trace, lane: Lane) -> None:
+        self.trace, self.lane, self.work = trace, lane, work_of(trace)
+        self.has_timeline = bool(len(lane.rows)) and not has_holes(trace)
+        whole = lane.span_ns if self.has_timeline else int(self.work.duration[lane.members].sum())
+        self.whole_ns = max(whole, 1)
+        """What savings are measured against: the span, or without a timeline the sum of all work."""
+
+    def matters(self, saving_ns: float, share: float) -> bool:
+        return saving_ns >= max(LEAST_SAVING_NS, share * self.whole_ns)
+
+    def part(self, ns: float) -> str:
+        return f"{format_ns(ns)} of {format_ns(self.whole_ns)}"
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        return gaps_of(self.trace, self.lane)
+
+    @cached_property
+    def stalls(self) -> dict[int, host.Stalls]:
+        return host.stalls(self.trace, self.lane)
+
+    @cached_property
+    def steps(self) -> Steps | None:
+        process = self.work.frame.select(attribution.PROCESS).row(int(self.lane.members[0]))
+        return next((steps for steps in steps_of(self.trace) if steps.process == process), None)
+
+    @cached_property
+    def kernels(self) -> Ints:
+        """The lane's kernels, by start where they have one."""
+        rows = self.lane.rows if len(self.lane.rows) else self.lane.members
+        return rows[rows < self.work.kernels.height]
+
+    @cached_property
+    def slow_start(self) -> SlowStart:
+        steps, work = self.steps, self.work
+        if steps is None or not steps.warm_up.any():
+            return SlowStart()
+        duration, warm = steps.end - steps.start, steps.warm_up[steps.index]
+        # Other work ahead of a loop is not the loop's warm-up, and nor is the wait for it.
+        early = steps.rows[warm]
+        foreign = (
+            np.bincount(work.token[steps.rows[~warm]], minlength=work.token.max() + 1)[work.token[early]] == 0
+        )
+        if foreign.all() or not len(steady := duration[~steps.warm_up & (steps.end != NEVER)]):
+            return SlowStart()
+        usual = int(np.median(steady))
+        excess = int((duration[steps.warm_up] - usual).sum() - work.duration[early[foreign]].sum())
+        if excess <= usual * (1 if len(steady) > 1 else 3):
+            return SlowStart()
+        return SlowStart(excess, usual, int(steps.end[steps.warm_up].max()))
+
+    def limit(self, column: str) -> int | None:
+        devices = self.trace.devices
+        values = (
+            devices[column].filter(devices["device"] == self.lane.device)
+            if self.lane.device is not None
+            else []
+        )
+        return values[0] if len(values) else None
+
+    def commonest(self, names: pl.Series, rows: Ints, weights: Ints) -> str:
+        """The name that weighs most among these rows."""
+        codes = ints(names.gather(rows).to_physical()) + 1
+        heaviest = sums(codes, weights + 1, int(codes.max()) + 1).argmax()
+        return str(names[int(rows[(codes == heaviest).argmax()])] or "(unnamed)")
+
+    def place_of_work(self, rows: Ints, weights: Ints) -> Place:
+        if (self.work.call[rows] >= 0).any():
+            return self.place_of_calls(self.work.call[rows], weights)
+        found = {}
+        for key in ("op", "range"):
+            around = np.concatenate(
+                [attribution.enclosing_rows(self.trace, key, t) for t in ("kernels", "copies")]
+            )
+            found[key] = self._heaviest("name", around[rows], weights)
+        return Place(**found)  # type: ignore[arg-type]
+
+    def place_of_calls(self, calls: Ints, weights: Ints) -> Place:
+        if not self.trace.height("ranges"):
+            return Place()
+        weights, calls = np.maximum(weights[calls >= 0], 0) + 1, calls[calls >= 0]
+        if len(calls) > _SAMPLE:  # drawn in proportion to weight; at even strides a loop would alias
+            draws = np.sort(np.random.default_rng(0).random(_SAMPLE)) * weights.sum()
+            calls = calls[np.searchsorted(np.cumsum(weights), draws).clip(max=len(calls) - 1)]
+            weights = np.ones(_SAMPLE, dtype=np.int64)
+        points = attribution.calls_of(self.trace)[calls].rename({"start_ns": "at_ns"})
+        found = {}
+        for key, rows in attribution.around(self.trace, ("line", "stack", "range", "op"), points).items():
+            found[key] = self._heaviest("line" if key == "line" else "name", rows, weights)
+            if found[key] is not None:  # the op must be one of that line's
+                labels = self._labels("line" if key == "line" else "name", rows)
+                weights = weights * labels.eq_missing(found[key]).to_numpy()
+        return Place(**found)  # type: ignore[arg-type]
+
+    def _labels(self, column: str, rows: Ints) -> pl.Series:
+        return attribution.ranges_of(self.trace)[column].gather(nullable(rows))
+
+    def _heaviest(self, column: str, rows: Ints, weights: Ints) -> int | str | None:
+        if not (rows >= 0).any():
+            return None
+        labels = self._labels(column, rows)
+        codes = np.unique(ints(labels.to_physical()), return_inverse=True)[1]
+        heaviest = sums(codes, weights, int(codes.max()) + 1).argmax()
+        label: int | str | None = labels[int((codes == heaviest).argmax())]
+        return label
+
+    def finding(
+        self, kind: str, saving_ns: float, place: Place, *, message: str, evidence: str, advice: str,
+        kernel: str | None = None, whole_ns: int | None = None,
+    ) -> Finding:  # fmt: skip
+        share, lane = min(saving_ns / (whole_ns or self.whole_ns), 1.0), self.lane
+        return Finding(
+            kind, message, evidence, int(saving_ns), advice, share, place, kernel, lane.rank, lane.device
+        )

@@ -1,0 +1,121 @@
+"""Self and total GPU time as a tree: lines, then ranges, modules and ops, then kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis import attribution
+from gpuprof_nb.analysis.ops import paths
+from gpuprof_nb.model.tables import INT, NAME, REAL, TEXT
+from gpuprof_nb.model.trace import Trace
+
+_LABEL = ["kind", "name", "line", "shapes"]
+_SUMS = ["calls", "launches", "self_ns", "total_ns"]
+_SCHEMA = pl.Schema({
+    "node": INT, "parent": INT, "depth": INT, "kind": TEXT, "name": TEXT, "line": INT, "shapes": TEXT,
+    **dict.fromkeys(_SUMS, INT), "share": REAL,
+})  # fmt: skip
+UNATTRIBUTED = "(no range)"
+
+
+def nodes(trace: Trace, *, shapes: bool, kernels: bool, frames: bool) -> pl.DataFrame:
+    """One rank's tree. `path` and `above` are hashes of the labels from the root, so ranks can be merged."""
+    keys = ["inner", *attribution.POSITIONS, *(["label"] if kernels else [])]
+    sites = (
+        paths.launched(trace)
+        .group_by(keys)
+        .agg(launches=pl.len().cast(INT), total_ns=paths.known_sum("duration_ns"))
+        .with_columns(item=pl.int_range(pl.len()))
+    )
+    kinds = ("user", "op", "module", *(("python", "host") if frames else ()))
+    links = [paths.ancestry(trace, sites["inner"].to_numpy(), *kinds)]
+    for height, key in enumerate(("stack", "line"), 2**32):
+        links.append(sites.filter(pl.col(key) >= 0).select("item", row=key, height=pl.lit(height, INT)))
+    chain = pl.concat(links, rechunk=True)
+    chain = chain.hstack(paths.described(trace, chain["row"], *_LABEL)).with_columns(
+        line=pl.when(pl.col("kind") == "line").then("line"), shapes=pl.when(shapes).then("shapes")
+    )
+    bare = sites if kernels else sites.join(chain, on="item", how="anti")
+    leaves = bare.select(
+        "item",
+        height=pl.lit(-1, INT),
+        kind=pl.lit("kernel" if kernels else "none", NAME),
+        name=pl.col("label") if kernels else pl.lit(UNATTRIBUTED, NAME),
+    )
+    chain = pl.concat([chain, leaves], how="diagonal").sort("item", "height", descending=[False, True])
+    chain = _with_paths(chain).hstack(sites.select("launches", "total_ns")[chain["item"]])
+    return (
+        chain.with_columns(own=pl.when(pl.col("item").ne_missing(pl.col("item").shift(-1))).then("total_ns"))
+        .group_by("path")
+        .agg(
+            pl.col("above", "depth", *_LABEL).first(),
+            calls=pl.col("row").drop_nulls().n_unique().cast(INT),
+            launches=pl.col("launches").sum(),
+            self_ns=pl.col("own").sum(),
+            total_ns=paths.known_sum("total_ns"),
+        )
+        .cast({"kind": TEXT, "name": TEXT, "shapes": TEXT})
+    )
+
+
+def _with_paths(chain: pl.DataFrame) -> pl.DataFrame:
+    """Rows are in order of item, outermost first."""
+    labels = chain.select(pl.struct(_LABEL)).to_series()
+    distinct = labels.unique()
+    # Of the text and not of the category codes, which differ between processes.
+    hashes = distinct.struct.unnest().cast(TEXT).hash_rows()
+    own = chain.join(distinct.struct.unnest().with_columns(own=hashes), on=_LABEL, nulls_equal=True,
+                     maintain_order="left")["own"].to_numpy()  # fmt: skip
+    item = chain["item"].to_numpy()
+    first = np.maximum.accumulate(np.where(np.diff(item, prepend=-1) != 0, np.arange(len(item)), 0))
+    depth = np.arange(len(item)) - first
+    weights = np.random.default_rng(0).integers(0, 2**63, depth.max(initial=0) + 1, dtype=np.uint64) * 2 + 1
+    total = np.append(np.uint64(0), np.cumsum(own * weights[depth]))
+    return chain.with_columns(path=total[1:] - total[first], above=total[:-1] - total[first], depth=depth)
+
+
+def flame(ranks: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The merged tree, depth first, with the longest child first."""
+    merged = None
+    for part in ranks:
+        merged = part if merged is None else _merge(pl.concat([merged, part]))
+    assert merged is not None
+    merged = merged.sort("total_ns", *_LABEL, descending=[True] + [False] * len(_LABEL), nulls_last=True)
+    row = merged.select(above="path", parent=pl.int_range(pl.len()))
+    parent = (
+        merged.join(row, on="above", how="left", maintain_order="left")["parent"].fill_null(-1).to_numpy()
+    )
+    place = _depth_first(parent, merged["depth"].to_numpy())
+    total = pl.col("total_ns")
+    return (
+        merged.with_columns(node=place, parent=pl.when(pl.col("depth") > 0).then(pl.Series(place[parent])))
+        .with_columns(
+            calls=pl.when(pl.col("kind").is_in(["kernel", "none"])).then("launches").otherwise("calls"),
+            self_ns=pl.when(total.is_not_null()).then("self_ns"),
+            share=(total / total.filter(pl.col("depth") == 0).sum()).fill_nan(None),
+        )
+        .select(_SCHEMA.names())
+        .cast(_SCHEMA)
+        .sort("node")
+    )
+
+
+def _merge(both: pl.DataFrame) -> pl.DataFrame:
+    return both.group_by("path").agg(pl.col("above", "depth", *_LABEL).first(), *map(paths.known_sum, _SUMS))
+
+
+def _depth_first(parent: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """Each node's place in a walk that visits siblings in row order."""
+    levels = [np.flatnonzero(depth == level) for level in range(depth.max(initial=-1) + 1)]
+    size, place = np.ones(len(parent), dtype=np.int64), np.full(len(parent) + 1, -1)
+    for rows in levels[:0:-1]:
+        np.add.at(size, parent[rows], size[rows])
+    for rows in levels:
+        rows = rows[np.argsort(parent[rows], kind="stable")]
+        before = np.cumsum(size[rows]) - size[rows]
+        eldest = np.maximum.accumulate(np.where(np.diff(parent[rows], prepend=-2) != 0, before, 0))
+        place[rows] = place[parent[rows]] + 1 + before - eldest
+    return place[:-1]

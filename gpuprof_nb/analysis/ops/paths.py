@@ -1,0 +1,50 @@
+"""GPU time by the innermost range that launched it, with the ranges around that one."""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis import attribution
+from gpuprof_nb.analysis.timeline.work import work_of
+from gpuprof_nb.model.arrays import Ints, nullable
+from gpuprof_nb.model.tables import WORK_TABLES
+from gpuprof_nb.model.trace import Trace
+
+
+def launched(trace: Trace) -> pl.DataFrame:
+    """A row for each kernel and copy: `duration_ns`, `label`, and rows of `ranges`: `inner`, `line`, `stack`."""
+    work = work_of(trace)
+    copies = work.copies["kind"].cast(pl.String).fill_null("unknown")
+    copies = ("[copy " + copies + "]").replace("[copy memset]", "[memset]").cast(pl.Categorical)
+    return pl.DataFrame({
+        "duration_ns": work.frame["duration_ns"],
+        "label": pl.concat([work.kernels["short_name"], copies.alias("short_name")]),
+        "inner": np.concatenate([attribution.innermost_rows(trace, table) for table in WORK_TABLES]),
+        **{key: enclosing(trace, key) for key in attribution.POSITIONS},
+    })  # fmt: skip
+
+
+def enclosing(trace: Trace, key: str) -> Ints:
+    return np.concatenate([attribution.enclosing_rows(trace, key, table) for table in WORK_TABLES])
+
+
+def ancestry(trace: Trace, rows: Ints, *kinds: str) -> pl.DataFrame:
+    """Each `item` of `rows` with every range `row` around it, and its `height`: 0 for the innermost."""
+    wanted, heights = attribution.is_kind(trace, *kinds), np.zeros(len(rows), dtype=np.int64)
+    frames = [pl.DataFrame(schema=dict.fromkeys(("item", "row", "height"), pl.Int64))]
+    for items, ranges in attribution.lineage(trace, rows):
+        items, ranges = items[wanted[ranges]], ranges[wanted[ranges]]
+        frames.append(pl.DataFrame({"item": items, "row": ranges, "height": heights[items]}))
+        heights[items] += 1
+    return pl.concat(frames, rechunk=True)
+
+
+def described(trace: Trace, rows: pl.Series, *columns: str) -> pl.DataFrame:
+    """These columns of the ranges in `rows`."""
+    places = nullable(rows.to_numpy())
+    return pl.DataFrame([column.gather(places) for column in trace.scan("ranges").select(columns).collect()])
+
+
+def known_sum(column: str) -> pl.Expr:
+    return pl.when(pl.col(column).count() > 0).then(pl.col(column).sum())

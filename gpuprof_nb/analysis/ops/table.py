@@ -1,0 +1,110 @@
+"""Self and total GPU time by op and input shape, with modelled FLOP/s."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis import attribution
+from gpuprof_nb.analysis.ops import arithmetic, paths
+from gpuprof_nb.analysis.timeline.work import work_of
+from gpuprof_nb.counters.peaks import peaks
+from gpuprof_nb.model.arrays import by_name
+from gpuprof_nb.model.tables import INT, REAL, TEXT
+from gpuprof_nb.model.trace import Trace
+
+_SUMS = ("calls", "self_calls", "self_ns", "total_ns", "backward_ns", "flops", "modelled_ns", "ideal_ns")
+_TEXTS = ("precision", "modelled")
+
+
+def op_sums(trace: Trace, *, shapes: bool) -> pl.DataFrame:
+    """One rank's sums, to be merged by `op_table`."""
+    work = paths.launched(trace).with_columns(op=paths.enclosing(trace, "op"))
+    sites = work.filter(pl.col("op") >= 0).group_by("op").agg(ns=paths.known_sum("duration_ns"))
+    chain = paths.ancestry(trace, sites["op"].to_numpy(), "op")
+    chain = _labelled(trace, chain.with_columns(ns=sites["ns"].gather(chain["item"])), shapes)
+    keys, own = ["op", "shapes"], pl.col("height") == 0
+    counts = chain.group_by(keys).agg(
+        calls=pl.col("row").n_unique().cast(INT),
+        self_calls=own.sum().cast(INT),
+        self_ns=pl.col("ns").filter(own).sum(),
+    )
+    # An op that calls itself must not count its work twice.
+    totals = chain.unique(["item", *keys]).group_by(keys).agg(total_ns=paths.known_sum("ns"))
+    forward = attribution.range_rows(trace, paths.described(trace, chain["row"], "forward_id").to_series())
+    backward = chain.select("item", "ns", "height", row=forward).filter(pl.col("row") >= 0)
+    backward = _labelled(trace, backward.sort("height").unique("item", keep="first"), shapes)
+    frames = [counts, totals, backward.group_by(keys).agg(backward_ns=paths.known_sum("ns"))]
+    return _merge(pl.concat([*frames, _labelled(trace, _arithmetic(trace, work), shapes)], how="diagonal"))
+
+
+def _labelled(trace: Trace, frame: pl.DataFrame, shapes: bool) -> pl.DataFrame:
+    labels = paths.described(trace, frame["row"], "name", "shapes")
+    return frame.with_columns(op=labels["name"], shapes=pl.when(shapes).then(labels["shapes"]))
+
+
+def _arithmetic(trace: Trace, work: pl.DataFrame) -> pl.DataFrame:
+    """A row for each op, inputs, main kernel and device that has a model. `row` is one of its ranges."""
+    has_model = by_name(attribution.ranges_of(trace)["name"], arithmetic.has_model) > 0
+    kernels = work_of(trace).kernels
+    calls = (
+        work.select("duration_ns", row=attribution.nearest(trace, work["op"].to_numpy(), has_model))
+        .with_columns(
+            device=work_of(trace).frame["device"],
+            kernel=kernels["name"].extend_constant(None, work.height - kernels.height),
+        )
+        .filter(pl.col("row") >= 0)
+        .sort("duration_ns", descending=True)
+        .group_by("row")
+        .agg(
+            pl.col("device", "kernel").drop_nulls().first(),
+            ns=pl.sum("duration_ns"),
+            whole=~pl.col("duration_ns").has_nulls(),
+        )
+        .filter("whole", pl.col("ns") > 0)
+    )
+    inputs = ("name", "shapes", "scalars", "dtypes")
+    cases = calls.hstack(paths.described(trace, calls["row"], *inputs)).group_by(*inputs, "kernel", "device")
+    limits = (
+        {(device, name): value for device, name, value, *_ in peaks(trace).rows()} if calls.height else {}
+    )
+    rows = []
+    for case in cases.agg(pl.first("row"), pl.sum("ns"), count=pl.len()).iter_rows(named=True):
+        if found := arithmetic.modelled(case["name"], case["shapes"], case["scalars"]):
+            flops, precision = found[0] * case["count"], arithmetic.precision(case["dtypes"], case["kernel"])
+            peak = limits.get((case["device"], f"matrix_{precision}")) or limits.get(
+                (case["device"], precision)
+            )
+            # NaN, unlike null, spoils every sum that it enters.
+            rows.append((case["row"], flops, case["ns"], 1e9 * flops / (peak or np.nan), precision, found[1]))
+    schema = {"row": INT, "flops": REAL, "modelled_ns": INT, "ideal_ns": REAL, **dict.fromkeys(_TEXTS, TEXT)}
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _merge(rows: pl.DataFrame) -> pl.DataFrame:
+    texts = (pl.col(name).drop_nulls() for name in _TEXTS)
+    return rows.group_by("op", "shapes").agg(
+        *map(paths.known_sum, _SUMS),
+        *(pl.when(text.n_unique() > 1).then(pl.lit("mixed")).otherwise(text.first()).alias(name)
+          for name, text in zip(_TEXTS, texts, strict=True)),
+    )  # fmt: skip
+
+
+def op_table(ranks: Iterable[pl.DataFrame], *, shapes: bool) -> pl.DataFrame:
+    own, seconds = pl.col("self_ns"), pl.col("modelled_ns") / 1e9
+    return (
+        _merge(pl.concat(ranks))
+        .with_columns(
+            pl.col("calls", "self_calls").fill_null(0), self_ns=pl.when(pl.col("total_ns").is_not_null()).then(own)
+        )
+        .select(
+            "op", *(["shapes"] if shapes else []), "calls", "self_calls", "self_ns", "total_ns",
+            (own / own.sum()).fill_nan(None).alias("share"), "backward_ns", "flops",
+            flop_rate=pl.col("flops") / seconds,
+            peak_share=(pl.col("ideal_ns") / pl.col("modelled_ns")).fill_nan(None),
+            precision="precision", modelled="modelled",
+        )
+        .sort("self_ns", "total_ns", "op", descending=[True, True, False], nulls_last=True)
+    )  # fmt: skip

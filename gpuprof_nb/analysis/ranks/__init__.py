@@ -1,0 +1,1 @@
+"""Jobs of many ranks: their collectives, their clocks, and who waits for whom."""

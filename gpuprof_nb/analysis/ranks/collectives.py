@@ -1,0 +1,143 @@
+"""Collectives across ranks: how much of each was waiting for another rank, and how much was transfer."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis.parts import stacked
+from gpuprof_nb.analysis.ranks.matching import Clock, Series, align
+from gpuprof_nb.analysis.timeline.steps import step_numbers, step_table
+from gpuprof_nb.analysis.timeline.work import COMMUNICATION, work_of
+from gpuprof_nb.model.arrays import NEVER, groups, ints, nullable
+from gpuprof_nb.model.tables import INT, REAL, TEXT
+from gpuprof_nb.model.trace import Trace
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+MEMBER = ("rank", "device")
+_OPERATION = re.compile(
+    r"all_?reduce|all_?gather|reduce_?scatter|all_?to_?all|broadcast|send_?recv|reduce", re.I
+)
+_CLOCKS = pl.Schema(
+    {"rank": INT, "device": INT, "offset_ns": INT, "drift_ppm": REAL, "error_ns": REAL, "collectives": INT}
+)
+_SLACK_NS = 20_000
+
+
+@dataclass(frozen=True)
+class Matched:
+    collectives: pl.DataFrame
+    clocks: pl.DataFrame
+
+
+def _operation(name: str) -> str:
+    found = _OPERATION.search(name)
+    return found[0].lower().replace("_", "") if found else name
+
+
+def communication(trace: Trace) -> pl.DataFrame:
+    """One rank's timed communication kernels."""
+    work = work_of(trace)
+    chosen = (work.category == COMMUNICATION) & (work.start != NEVER) & (work.end != NEVER)
+    rows = np.flatnonzero(chosen & (not trace.source.serialized))
+    kernels = trace.scan("kernels").select(
+        "kernel_id", *MEMBER, "pid", "process_group", "group_size", "start_ns", "end_ns", "duration_ns",
+        name=pl.coalesce("collective", "short_name"), bytes="collective_bytes",
+    )  # fmt: skip
+    if not len(rows):
+        return kernels.head(0).collect().with_columns(step=pl.lit(None, INT))
+    return kernels.collect()[rows].with_columns(step=nullable(step_numbers(trace)[rows]))
+
+
+def matched(trace: Trace, client: Client | None = None) -> Matched:
+    return trace.cached("matched", lambda: match(stacked(trace, "communication", communication, client)))
+
+
+def match(kernels: pl.DataFrame) -> Matched:
+    names = {name: _operation(name) for name in kernels["name"].unique().drop_nulls()}
+    kernels = kernels.sort("start_ns", "kernel_id").with_columns(
+        pl.col("name").cast(TEXT).replace(names), pl.col("process_group").cast(TEXT)
+    )
+    members = groups(kernels, MEMBER)
+    member = np.zeros(kernels.height, dtype=np.int64)
+    for number, rows in enumerate(members.values()):
+        member[rows] = number
+    keys = kernels.select(pl.col("process_group", "name").rank("dense")).with_columns(member=member)
+    by_kind: dict[tuple[int, ...], Series] = {}
+    for (*kind, number), rows in groups(keys, keys.columns).items():
+        by_kind.setdefault(tuple(kind), Series()).rows[number] = rows
+    end, identity, count = ints(kernels["end_ns"]), np.zeros(kernels.height, dtype=np.int64), 0
+    for series in by_kind.values():
+        series.number(end)
+        for number, rows in series.rows.items():
+            identity[rows] = count + series.places[number]
+        count += series.length
+    clocks = align(list(by_kind.values()), end, len(members))
+    ahead, error = np.full(kernels.height, NEVER), np.zeros(kernels.height)
+    for number, rows in enumerate(members.values()):
+        if clock := clocks.get(number):
+            ahead[rows], error[rows] = clock.ahead(end[rows]), clock.error_ns
+    table = kernels.with_columns(collective_id=identity, offset_ns=nullable(ahead, NEVER), error=error)
+    stated = [(*key, *_stated(clocks.get(number))) for number, key in enumerate(members)]
+    return Matched(_split(table), pl.DataFrame(stated, schema=_CLOCKS, orient="row"))
+
+
+def _stated(clock: Clock | None) -> tuple[float | None, ...]:
+    return (
+        (clock.offset_ns, clock.drift * 1e6, clock.error_ns, clock.collectives)
+        if clock
+        else (None, None, None, 0)
+    )
+
+
+def _split(table: pl.DataFrame) -> pl.DataFrame:
+    """Nothing moves until the last rank arrives, so the time before that is waiting."""
+    start, end = (pl.col(name) - pl.col("offset_ns") for name in ("start_ns", "end_ns"))
+    each = table.group_by("collective_id").agg(
+        ranks=pl.len().cast(INT), last=start.max(), usual=start.sort().get((pl.len() - 1) // 2),
+        # Kernels that did not run at the same time were not one collective.
+        together=(pl.len() > 1) & ~start.has_nulls()
+        & (start.max() <= end.min() + _SLACK_NS)
+        & (pl.col("error").max() <= _SLACK_NS + pl.col("duration_ns").median() / 4),
+    )  # fmt: skip
+    together, size = pl.col("together"), pl.col("group_size")
+    wait = pl.when(together).then((pl.col("last") - start).clip(0, pl.col("duration_ns")))
+    name, others = pl.col("name"), (size - 1) / size
+    factor = (
+        pl.when(name == "allreduce").then(2 * others)
+        .when(name.is_in(["allgather", "reducescatter", "alltoall"])).then(others)
+        .when(name.is_in(["broadcast", "reduce", "sendrecv", "send", "recv"])).then(1.0)
+    )  # fmt: skip
+    # Where the waiting is unknown, the whole duration gives a lower bound.
+    moving = pl.coalesce("transfer_ns", "duration_ns")
+    bandwidth = pl.when(moving > 0).then(pl.col("bytes") * 1e9 / moving)
+    return (
+        table.join(each, on="collective_id", maintain_order="left")
+        .with_columns(wait_ns=wait, transfer_ns=pl.col("duration_ns") - wait)
+        .select(
+            pl.when(together).then("collective_id"), "name", "process_group", *MEMBER, "pid", "step",
+            "kernel_id", "start_ns", "end_ns", "duration_ns", "offset_ns", pl.when(together).then("ranks"),
+            "wait_ns", "transfer_ns", pl.when(together).then((start - pl.col("usual")).clip(0)).alias("late_ns"),
+            pl.when(together).then(start == pl.col("last")).alias("last"), "bytes", "group_size",
+            bandwidth=bandwidth, bus_bandwidth=bandwidth * factor,
+        )
+        .sort(*MEMBER, "start_ns", "kernel_id")
+    )  # fmt: skip
+
+
+def steps_with_waits(trace: Trace, client: Client | None = None) -> pl.DataFrame:
+    """The steps of every rank, with how long it waited for others in each, and how late it came itself."""
+    steps, keys = stacked(trace, "steps", step_table, client), ["rank", "pid", "step"]
+    waits = (
+        matched(trace, client)
+        .collectives.drop_nulls("wait_ns")
+        .group_by(keys)
+        .agg(pl.sum("wait_ns", "late_ns"))
+    )
+    return steps.join(waits, on=keys, how="left", nulls_equal=True, maintain_order="left")

@@ -1,0 +1,1 @@
+"""When the GPUs worked and when they did not: breakdown, idle gaps and steps."""

@@ -1,0 +1,75 @@
+"""What each GPU did from its first work to its last."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis.timeline.gaps import CAUSES, gaps_of, queue_of
+from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, MEMORY, Lane, work_of
+from gpuprof_nb.model.arrays import sums
+from gpuprof_nb.model.tables import INT, REAL
+from gpuprof_nb.model.trace import Trace
+
+_CATEGORIES = {"compute_ns": COMPUTE, "memory_ns": MEMORY, "communication_ns": COMMUNICATION}
+_SCHEMA = pl.Schema({
+    **dict.fromkeys(("rank", "device", "span_ns", "busy_ns", "idle_ns", *_CATEGORIES), INT),
+    **dict.fromkeys(("exposed_communication_ns", "exposed_memory_ns", "overlap_ns"), INT),
+    "overlap": REAL,
+    **{f"idle_{cause}_ns": INT for cause in CAUSES},
+    "launches": INT, "launch_delay_ns": INT, "median_launch_delay_ns": REAL,
+    "mean_queue_depth": REAL, "max_queue_depth": INT,
+})  # fmt: skip
+
+
+def breakdown(trace: Trace) -> pl.DataFrame:
+    """A row a rank and device. Each time is a union of intervals, so overlapping work counts once."""
+    rows = [
+        {"rank": lane.rank, "device": lane.device}
+        | (_unions(trace, lane) | _causes(trace, lane) if len(lane.rows) else _sums(trace, lane))
+        for lane in work_of(trace).lanes
+    ]
+    return pl.DataFrame(rows, schema=_SCHEMA)
+
+
+def _sums(trace: Trace, lane: Lane) -> dict[str, Any]:
+    """Kernels that ran one at a time have durations, but nothing is known of the time between them."""
+    work = work_of(trace)
+    if not work.frame["duration_ns"].gather(lane.members).count():
+        return {}
+    totals = sums(work.category[lane.members], work.duration[lane.members], len(_CATEGORIES))
+    return {"busy_ns": int(totals.sum())} | {name: int(totals[at]) for name, at in _CATEGORIES.items()}
+
+
+def _unions(trace: Trace, lane: Lane) -> dict[str, Any]:
+    work = work_of(trace)
+    times = {name: work.union_ns(lane, category) for name, category in _CATEGORIES.items()}
+    busy, kernels = work.union_ns(lane, *_CATEGORIES.values()), work.union_ns(lane, COMPUTE, COMMUNICATION)
+    exposed, communication = kernels - times["compute_ns"], times["communication_ns"]
+    return times | {
+        "span_ns": lane.span_ns,
+        "busy_ns": busy,
+        "idle_ns": lane.span_ns - busy,
+        "exposed_communication_ns": exposed,
+        "exposed_memory_ns": busy - kernels,
+        "overlap_ns": communication - exposed,
+        "overlap": 1 - exposed / communication if communication else None,
+    }
+
+
+def _causes(trace: Trace, lane: Lane) -> dict[str, Any]:
+    gaps = gaps_of(trace, lane)
+    idle = sums(gaps.cause, gaps.duration, len(CAUSES))
+    row: dict[str, Any] = {f"idle_{cause}_ns": int(ns) for cause, ns in zip(CAUSES, idle, strict=True)}
+    _, delay, depth = queue_of(trace, lane)
+    if not len(delay):
+        return row
+    return row | {
+        "launches": len(delay),
+        "launch_delay_ns": int(delay.sum()),
+        "median_launch_delay_ns": float(np.median(delay)),
+        "mean_queue_depth": float(depth.mean()),
+        "max_queue_depth": int(depth.max()),
+    }

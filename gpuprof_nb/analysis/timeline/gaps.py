@@ -1,0 +1,139 @@
+"""Each time that a GPU stood idle, and why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis import attribution
+from gpuprof_nb.analysis.timeline import host
+from gpuprof_nb.analysis.timeline.work import Lane, has_holes, work_of
+from gpuprof_nb.model.arrays import NEVER, Flags, Ints, ints, nullable, take
+from gpuprof_nb.model.tables import ID_COLUMNS, INT, TEXT
+from gpuprof_nb.model.trace import Trace
+
+CAUSES = ("launch", "sync", "allocation", "loading", "stream", "queued", "unknown")
+LAUNCH, SYNC, ALLOCATION, LOADING, STREAM, QUEUED, UNKNOWN = range(len(CAUSES))
+_BLOCKED = {host.SYNC: SYNC, host.ALLOCATION: ALLOCATION, host.LOADING: LOADING}
+# On an idle GPU, work starts within about this long of its launch.
+_LAUNCH_LATENCY_NS = 30_000
+_SCHEMA = pl.Schema({
+    "rank": INT, "device": INT, "start_ns": INT, "end_ns": INT, "duration_ns": INT, "cause": TEXT,
+    "kernel_id": INT, "copy_id": INT, "call_id": INT, "line": INT,
+})  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Gaps:
+    start: Ints
+    end: Ints
+    duration: Ints
+    ended_by: Ints
+    """The row of `Work` that ran next."""
+    cause: Ints
+
+
+def gaps_of(trace: Trace, lane: Lane) -> Gaps:
+    def compute() -> Gaps:
+        after = np.flatnonzero(lane.start[1:] > lane.covered_until[:-1])
+        start, end = lane.covered_until[after], lane.start[after + 1]
+        cause = np.full(len(after), UNKNOWN) if has_holes(trace) else _causes(trace, lane, after)
+        return Gaps(start, end, end - start, lane.rows[after + 1], cause)
+
+    return trace.cached(f"gaps {lane.rank} {lane.device}", compute)
+
+
+def _causes(trace: Trace, lane: Lane, after: Ints) -> Ints:
+    work, following = work_of(trace), lane.rows[after + 1]
+    start, end, launched = lane.covered_until[after], lane.start[after + 1], work.launch_end[following]
+    late = (launched > start) & (end - launched <= np.maximum(launched - start, _LAUNCH_LATENCY_NS))
+    cause = np.where(late, LAUNCH, np.where(launched == NEVER, UNKNOWN, QUEUED))
+    if len(queued := np.flatnonzero(cause == QUEUED)):
+        cause[queued[_waited_on_stream(trace, lane, after[queued])]] = STREAM
+    # A host that waits for the GPU wakes only once the gap has begun, so the whole call counts: without
+    # it, the host would have been that far ahead.
+    longest = (end - start - 1) // 2
+    for kind, calls in host.stalls(trace, lane).items():
+        if len(calls.rows):
+            lost = calls.time_ending(start, launched)
+            cause[late & (lost > longest)] = _BLOCKED[kind]
+            longest = np.maximum(longest, lost)
+    return cause
+
+
+def _waited_on_stream(trace: Trace, lane: Lane, after: Ints) -> Flags:
+    """Whether the next work followed another stream's, or its stream had been told to wait for an event."""
+    work, following = work_of(trace), lane.rows[after + 1]
+    last_to_end = np.maximum.accumulate(np.where(lane.end == lane.covered_until, np.arange(len(lane.end)), 0))
+    previous = lane.rows[last_to_end[after]]
+    waited: Flags = work.stream[previous] != work.stream[following]
+    if trace.height("waits"):
+        waits = trace.waits.filter(
+            pl.col("kind") == "stream_event",
+            pl.col("rank").eq_missing(lane.rank),
+            pl.col("device").eq_missing(lane.device) | pl.col("device").is_null(),
+        ).drop_nulls(["start_ns", "stream"])
+        for (stream,), own in waits.group_by("stream"):
+            times = np.sort(ints(own["start_ns"]))
+            between = np.searchsorted(times, work.issued[following]) > np.searchsorted(
+                times, work.issued[previous]
+            )
+            waited |= between & (work.stream[following] == stream)
+    return waited
+
+
+def gaps(trace: Trace) -> pl.DataFrame:
+    """A row a gap, in time order, with the kernel or copy that ended it, and that one's launch and line."""
+    work, frames = work_of(trace), [pl.DataFrame(schema=_SCHEMA)]
+    launches = [attribution.launches(trace, table) for table in ("kernels", "copies")]
+    ids = pl.concat([frame.select(pl.nth(0), "call_id") for frame in launches], how="diagonal", rechunk=True)
+    lines = pl.concat(attribution.attribute(trace, "line", table) for table in ("kernels", "copies"))
+    for lane in work.lanes:
+        found = gaps_of(trace, lane)
+        frame = pl.DataFrame({
+            "start_ns": found.start, "end_ns": found.end, "duration_ns": found.duration,
+            "cause": pl.Series(CAUSES).gather(found.cause), "line": lines.gather(found.ended_by),
+        }).hstack(ids[found.ended_by])  # fmt: skip
+        frame = frame.with_columns(rank=pl.lit(lane.rank, INT), device=pl.lit(lane.device, INT))
+        frames.append(frame.select(_SCHEMA.names()))
+    return pl.concat(frames)
+
+
+def queue_of(trace: Trace, lane: Lane) -> tuple[Ints, Ints, Ints]:
+    """The lane's launched work, the delay from the end of each launch to its start, and the queue depth:
+    how much other work had been launched and had not begun when it was launched."""
+    work = work_of(trace)
+    rows = lane.rows[work.launch[lane.rows] != NEVER]
+    launch = work.launch[rows]
+    order = np.argsort(launch, kind="stable")
+    depth = np.empty(len(rows), dtype=np.int64)
+    depth[order] = np.arange(len(rows)) - np.searchsorted(work.start[rows], launch[order], side="right")
+    return rows, np.maximum(work.start[rows] - work.launch_end[rows], 0), np.maximum(depth, 0)
+
+
+def launches(trace: Trace) -> pl.DataFrame:
+    """A row for each kernel and copy whose launch is known, in launch order."""
+    work = work_of(trace)
+    delay, depth = np.full(len(work), -1), np.full(len(work), -1)
+    for lane in work.lanes:
+        rows, delay_of_rows, depth_of_rows = queue_of(trace, lane)
+        delay[rows], depth[rows] = delay_of_rows, depth_of_rows
+    ids = pl.concat(
+        [attribution.launches(trace, table).select(ID_COLUMNS[table]) for table in ("kernels", "copies")],
+        how="diagonal",
+    )
+    table = work.frame.select("rank", "device", "stream", "duration_ns").hstack(ids)
+    return (
+        table.with_columns(
+            call_id=nullable(take(ints(attribution.calls_of(trace)["call_id"]), work.call)),
+            launch_ns=nullable(work.launch, NEVER),
+            call_ns=work.launch_end - work.launch,
+            delay_ns=nullable(delay),
+            queue_depth=nullable(depth),
+        )
+        .drop_nulls("launch_ns")
+        .select(pl.exclude("duration_ns"), "duration_ns")
+        .sort("rank", "launch_ns", maintain_order=True)
+    )

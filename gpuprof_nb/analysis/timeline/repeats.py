@@ -1,0 +1,94 @@
+"""Finds the outermost loop in a sequence of kernels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpuprof_nb.model.arrays import Ints, running
+
+_CANDIDATES = 8
+_LEAST_COVERAGE = 0.4
+
+
+@dataclass(frozen=True)
+class Loop:
+    starts: Ints
+    """Where in the sequence each iteration begins."""
+    stop: int
+    period: int
+    covered: int
+    """How much of the sequence lies in iterations of the usual content."""
+
+
+def find_loop(tokens: Ints) -> Loop | None:
+    """The repetition that explains most of `tokens`, allowing for set-up and for odd iterations."""
+    loop = _best(tokens)
+    if loop is None:
+        return None
+    # An autotuner repeats one kernel hundreds of times within the first iteration of the real loop.
+    later = _best(tokens[loop.stop :])
+    if later and len(later.starts) >= 3 and later.covered >= 0.8 * (len(tokens) - loop.stop):
+        body = tokens[loop.stop + later.starts[-1] : loop.stop + later.stop]
+        if np.isin(body, tokens[: loop.stop]).all():
+            return Loop(later.starts + loop.stop, later.stop + loop.stop, later.period, later.covered)
+    return loop if loop.covered >= _LEAST_COVERAGE * len(tokens) else None
+
+
+def _best(tokens: Ints) -> Loop | None:
+    """Some pair of neighbours occurs once an iteration. Each way to cut at such a pair is scored."""
+    if len(tokens) < 3:
+        return None
+    kinds = int(tokens.max()) + 1
+    pairs = tokens[:-1] * kinds + tokens[1:]
+    if kinds * kinds > 16 * len(tokens):
+        pairs = np.unique(pairs, return_inverse=True)[1]
+    counts = np.bincount(pairs)
+    repeats, popularity = np.unique(counts[counts > 1], return_counts=True)
+    rarest, commonest = repeats[: _CANDIDATES // 2], repeats[np.argsort(-popularity * repeats, kind="stable")]
+    tried = dict.fromkeys([*rarest, *repeats[np.argsort(-popularity, kind="stable")][:2], *commonest[:2]])
+    # A sum ignores order, which work on several streams does not keep. It wraps around, as a hash may.
+    content = running(np.random.default_rng(0).integers(0, 2**62, kinds)[tokens])
+    occurrences = counts[pairs]
+    loops = []
+    for count in tried:
+        among = np.flatnonzero(occurrences == count)
+        for anchor in {pairs[among[0]], pairs[among[-1]]}:
+            if loop := _cut(tokens, content, among[pairs[among] == anchor] + 1):
+                loops.append(loop)
+    # Of two that explain as much, the shorter period is the loop and the longer a multiple of it.
+    return max(loops, key=lambda loop: (loop.covered, -loop.period), default=None)
+
+
+def _agreeing(first: Ints, second: Ints) -> int:
+    length = min(len(first), len(second))
+    differing = np.flatnonzero(first[:length] != second[:length])
+    return int(differing[0]) if len(differing) else length
+
+
+def _cut(tokens: Ints, content: Ints, anchors: Ints) -> Loop | None:
+    hashes = np.diff(content[anchors])
+    values, counts = np.unique(hashes, return_counts=True)
+    usual = np.flatnonzero(hashes == values[counts.argmax()])
+    begin, finish = int(anchors[usual[-1]]), int(anchors[usual[-1] + 1])
+    body, period = tokens[begin:finish], finish - begin
+    first, last = int(anchors[0]), int(anchors[-1])
+    before = _agreeing(tokens[:first][::-1], body[::-1])
+    after = _agreeing(tokens[last:], body)
+    covered = len(usual) * period + before + after
+    if covered < (3 if period < 4 else 1.8) * period or 2 * len(usual) < len(hashes):
+        return None
+    # The anchor lies anywhere within an iteration. Where the repetition begins or ends shows the phase,
+    # and the end is the surer sign, since a first iteration often differs.
+    lead = before if before == first else (period - after) % period
+    starts = anchors - lead
+    starts = starts[(starts >= 0) & np.append(True, np.diff(anchors) >= lead)]
+    stop = last + after
+    if not len(starts):
+        return None
+    if stop - starts[-1] > period:
+        starts = np.append(starts, starts[-1] + period)
+    if starts[0] >= period and np.array_equal(tokens[starts[0] - period : starts[0]], np.roll(body, lead)):
+        starts = np.append(starts[0] - period, starts)
+    return Loop(starts, stop, period, covered) if len(starts) > 1 else None

@@ -1,0 +1,200 @@
+"""The iterations of a trace: from markers, or else from the way its kernels repeat."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis import attribution
+from gpuprof_nb.analysis.timeline.repeats import find_loop
+from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, Work, uncovered, work_of
+from gpuprof_nb.model.arrays import NEVER, Flags, Ints, by_name, groups, ints, nullable, rows_of, sums, take
+from gpuprof_nb.model.tables import INT, TEXT, WORK_TABLES
+from gpuprof_nb.model.trace import Trace
+
+# The surest first. A marker's own number is the step's number.
+_MARKERS = (
+    re.compile(r"ProfilerStep#(\d{1,15})"),
+    re.compile(r"(?i)(?:train(?:ing)?[ _-]?)?(?:step|iter|iteration|batch)[ _#:=-]*(\d{1,15})?"),
+)
+WARM_UP_RATIO = 1.5
+OUTLIER_RATIO = 1.25
+_OUTLIER_DEVIATIONS = 5 * 1.4826
+_TIMES = ("start_ns", "end_ns", "duration_ns", "busy_ns", "compute_ns", "exposed_communication_ns")
+SCHEMA = pl.Schema({
+    "rank": INT, "pid": INT, "step": INT, "name": TEXT, "kernels": INT, **dict.fromkeys(_TIMES, INT),
+    "warm_up": pl.Boolean(), "outlier": pl.Boolean(),
+})  # fmt: skip
+
+
+@dataclass
+class Steps:
+    """One process's steps. `rows` of `Work` lie in the steps at `index`; the rest has an item a step."""
+
+    process: tuple[Any, ...]
+    rows: Ints
+    index: Ints
+    number: Ints
+    marker: Ints
+    """Rows of `ranges`, or -1."""
+    start: Ints
+    end: Ints
+    warm_up: Flags
+    outlier: Flags
+
+
+def steps_of(trace: Trace) -> list[Steps]:
+    def compute() -> list[Steps]:
+        work, ranges = work_of(trace), attribution.ranges_of(trace)
+        user = np.flatnonzero(attribution.is_kind(trace, "user"))
+        marked = {key: user[rows] for key, rows in groups(ranges[user], attribution.PROCESS).items()}
+        found = (
+            _marked(trace, process, rows, marked.get(process, user[:0])) or _inferred(trace, process, rows)
+            for process, rows in work.processes.items()
+        )
+        return [steps for steps in found if steps]
+
+    return trace.cached("steps of processes", compute)
+
+
+def step_numbers(trace: Trace) -> Ints:
+    """The step of each row of `Work`, or -1."""
+    numbers = np.full(len(work_of(trace)), -1)
+    for steps in steps_of(trace):
+        numbers[steps.rows] = steps.number[steps.index]
+    return numbers
+
+
+def _marked(trace: Trace, process: tuple[Any, ...], rows: Ints, user: Ints) -> Steps | None:
+    work, ranges = work_of(trace), attribution.ranges_of(trace)
+    for pattern in _MARKERS if len(user) else ():
+        stated = by_name(ranges["name"].gather(user), lambda name: _number(pattern, name), -2)  # noqa: B023
+        markers, numbers = user[stated > -2], stated[stated > -2]
+        if not len(markers) or (len(markers) == 1 and numbers[0] < 0):
+            continue
+        start, end = (ints(ranges[name].gather(markers), NEVER) for name in ("start_ns", "end_ns"))
+        order = np.lexsort((-end, start))
+        order = order[(uncovered(start[order], end[order]) > 0) | (start[order] == NEVER)]
+        markers, numbers, start, end = markers[order], numbers[order], start[order], end[order]
+        # A marker applies to every thread, and to work that runs after the host has moved on.
+        index = np.searchsorted(start, work.issued[rows], side="right") - 1
+        index[work.issued[rows] >= end[index]] = -1
+        if (work.launch[rows] == NEVER).all():
+            index = _stated_marker(trace, rows, markers, index)
+        elif len(lost := np.flatnonzero(work.launch[rows] == NEVER)):
+            index[lost] = _of_previous(work, rows, index)[lost]
+        used = np.flatnonzero(np.bincount(index + 1, minlength=len(markers) + 1)[1:])
+        # A range named "step" around the optimizer alone is no iteration.
+        if len(used) and (pattern is _MARKERS[0] or numbers[0] >= 0 or (index >= 0).mean() > 0.5):
+            own = numbers.min() >= 0 and len(np.unique(numbers)) == len(numbers)
+            numbers = numbers if own else np.arange(len(markers))
+            inside = index >= 0
+            place = rows_of(used, index[inside])
+            return _judged(trace, process, rows[inside], place, numbers[used], markers[used], False)
+    return None
+
+
+def _number(pattern: re.Pattern[str], name: str) -> int:
+    found = pattern.fullmatch(name)
+    return int(found[1] or -1) if found else -2
+
+
+def _stated_marker(trace: Trace, rows: Ints, markers: Ints, by_time: Ints) -> Ints:
+    """Some sources name the range of each kernel, and not its launch."""
+    inner = np.concatenate([attribution.innermost_rows(trace, table) for table in WORK_TABLES])[rows]
+    wanted = np.isin(np.arange(trace.height("ranges")), markers)
+    return np.where(inner >= 0, rows_of(markers, attribution.nearest(trace, inner, wanted)), by_time)
+
+
+def _of_previous(work: Work, rows: Ints, index: Ints) -> Ints:
+    """Work without a launch belongs with the launched work that began last before it."""
+    known = np.flatnonzero(work.launch[rows] != NEVER)
+    known = known[np.argsort(work.start[rows[known]], kind="stable")]
+    previous = np.searchsorted(work.start[rows[known]], work.start[rows], side="right") - 1
+    return np.where(previous >= 0, index[known[previous]], index)
+
+
+def _inferred(trace: Trace, process: tuple[Any, ...], rows: Ints) -> Steps | None:
+    work = work_of(trace)
+    if (known := work.issued[rows] != NEVER).any():
+        rows = rows[known]
+        rows = rows[np.argsort(work.start[rows], kind="stable")]
+        rows = rows[np.argsort(work.issued[rows], kind="stable")]
+    loop = find_loop(work.token[rows])
+    if loop is None:
+        return None
+    launch = work.call[rows]
+    if (
+        (launch[loop.starts[1:]] >= 0) & (launch[loop.starts[1:]] == launch[loop.starts[1:] - 1])
+    ).mean() > 0.5:
+        return None  # the layers within one graph launch
+    starts = np.append(0, loop.starts) if loop.starts[0] else loop.starts
+    index = np.repeat(np.arange(len(starts)), np.diff(np.append(starts, loop.stop)))
+    numbers = np.arange(len(starts))
+    return _judged(
+        trace, process, rows[: loop.stop], index, numbers, np.full(len(starts), -1), loop.starts[0] > 0
+    )
+
+
+def _judged(
+    trace: Trace, process: tuple[Any, ...], rows: Ints, index: Ints, number: Ints, marker: Ints, set_up: bool
+) -> Steps:
+    """A step lasts from the end of the one before to the end of its own work, so it owns the wait for it."""
+    work, count = work_of(trace), len(number)
+    timed = (work.start[rows] != NEVER) & (work.end[rows] != NEVER) & (not trace.source.serialized)
+    first, end = np.full(count, -NEVER), np.full(count, NEVER)
+    np.minimum.at(first, index[timed], work.start[rows[timed]])
+    np.maximum.at(end, index[timed], work.end[rows[timed]])
+    opened = take(ints(attribution.ranges_of(trace)["start_ns"], NEVER), marker, NEVER)
+    ready = np.maximum(np.append(NEVER, end[:-1]), opened)
+    start = np.where(end == NEVER, NEVER, np.where(ready == NEVER, first, np.minimum(ready, first)))
+    duration, known = end - start, end != NEVER
+    warm_up, outlier = np.arange(count) < set_up, np.zeros(count, dtype=bool)
+    if known[count // 2 :].any() and count > 1:
+        usual = np.median(duration[count // 2 :][known[count // 2 :]])
+        warm_up = np.logical_and.accumulate(warm_up | (duration > WARM_UP_RATIO * usual))
+        steady = duration[known & ~warm_up]
+        if len(steady) >= 4:
+            middle = np.median(steady)
+            limit = max(
+                OUTLIER_RATIO * middle, middle + _OUTLIER_DEVIATIONS * np.median(abs(steady - middle))
+            )
+            outlier = ~warm_up & (duration > limit)
+    return Steps(process, rows, index, number, marker, start, end, warm_up, outlier)
+
+
+def step_table(trace: Trace) -> pl.DataFrame:
+    """A row a process and step. For a process with several GPUs, busy time is when any of them worked."""
+    work, frames = work_of(trace), [pl.DataFrame(schema=SCHEMA)]
+    for steps in steps_of(trace):
+        compute = _unions(work, steps, COMPUTE)
+        frame = pl.DataFrame({
+            "step": steps.number,
+            "name": attribution.ranges_of(trace)["name"].gather(nullable(steps.marker)),
+            "kernels": np.bincount(steps.index[steps.rows < work.kernels.height], minlength=len(steps.number)),
+            "start_ns": steps.start, "end_ns": steps.end, "duration_ns": steps.end - steps.start,
+            "busy_ns": _unions(work, steps), "compute_ns": compute,
+            "exposed_communication_ns": _unions(work, steps, COMPUTE, COMMUNICATION) - compute,
+            "warm_up": steps.warm_up, "outlier": steps.outlier,
+        })  # fmt: skip
+        frame = frame.with_columns(
+            pl.when(pl.col("end_ns") != NEVER).then(pl.col(_TIMES)),
+            rank=pl.lit(steps.process[0]),
+            pid=pl.lit(steps.process[1]),
+        )
+        frames.append(frame.select(SCHEMA.names()).cast(SCHEMA))
+    return pl.concat(frames)
+
+
+def _unions(work: Work, steps: Steps, *categories: int) -> Ints:
+    """Where steps overlap on the GPU, the work that began first gets the time."""
+    chosen = (work.start[steps.rows] != NEVER) & (work.end[steps.rows] != NEVER)
+    if categories:
+        chosen &= np.isin(work.category[steps.rows], categories)
+    rows, index = steps.rows[chosen], steps.index[chosen]
+    order = np.argsort(work.start[rows], kind="stable")
+    return sums(index[order], uncovered(work.start[rows[order]], work.end[rows[order]]), len(steps.number))

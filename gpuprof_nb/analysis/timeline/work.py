@@ -1,0 +1,148 @@
+"""A trace's kernels and copies as one set of arrays, and each GPU's share of them in time order."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gpuprof_nb.analysis import attribution
+from gpuprof_nb.model.arrays import NEVER, Ints, by_name, groups, ints, running, take
+from gpuprof_nb.model.tables import WORK_TABLES
+from gpuprof_nb.model.trace import Trace
+
+COMPUTE, MEMORY, COMMUNICATION = range(3)
+# NCCL's and RCCL's kernels, MSCCL's, and the all-reduce kernels of vLLM and TensorRT-LLM.
+_COLLECTIVE = re.compile(
+    r"\b(?:[nr]ccl(?:Dev|Sym\w*?)?Kernel|msccl\w*Kernel|nccl[A-Z]\w+Kernel|cross_device_reduce)|ShotAllReduce"
+)
+_BLIT = re.compile(r"__amd_rocclr_(?:copy|fill)")
+_SHARED = ("start_ns", "end_ns", "duration_ns", "rank", "pid", "device", "stream", "queue")
+
+
+@lru_cache(maxsize=16384)
+def _category(name: str) -> int:
+    if _BLIT.match(name):
+        return MEMORY
+    return COMMUNICATION if ("ccl" in name or "educe" in name) and _COLLECTIVE.search(name) else COMPUTE
+
+
+def uncovered(start: Ints, end: Ints) -> Ints:
+    """How much of each interval no earlier one covers. They are in start order, so the sum is their union."""
+    before = np.maximum.accumulate(np.append(NEVER, end))[:-1]
+    return np.maximum(end - np.maximum(start, before), 0)
+
+
+@dataclass
+class Lane:
+    """The work of one rank on one device."""
+
+    rank: int | None
+    device: int | None
+    members: Ints
+    """Its rows of `Work`."""
+    rows: Ints
+    """Those that have a place on the timeline, by start. `start` and `end` are theirs."""
+    start: Ints
+    end: Ints
+
+    @cached_property
+    def covered_until(self) -> Ints:
+        return np.maximum.accumulate(self.end)
+
+    @cached_property
+    def span_ns(self) -> int:
+        return int(self.covered_until[-1] - self.start[0]) if len(self.rows) else 0
+
+    @cached_property
+    def _busy(self) -> Ints:
+        return running(uncovered(self.start, self.end))
+
+    def busy_until(self, times: Ints) -> Ints:
+        """Busy time from the start of the trace to each of `times`."""
+        begun = np.searchsorted(self.start, times)
+        return self._busy[begun] - np.maximum(take(self.covered_until, begun - 1, NEVER) - times, 0)
+
+
+class Work:
+    """Rows are the kernels and then the copies, each in the order of its table. Unknown times are NEVER."""
+
+    def __init__(self, trace: Trace) -> None:
+        # Not `trace` itself: it caches this object, and the cycle would keep a store's ranks in memory.
+        self._serialized = trace.source.serialized
+        self.kernels, self.copies = pl.collect_all([
+            trace.scan("kernels").select(*_SHARED, "name", "short_name", "blocks", "collective"),
+            trace.scan("copies").select(*_SHARED, "kind", "bytes", "pageable"),
+        ])  # fmt: skip
+        self.frame = pl.concat([self.kernels.select(_SHARED), self.copies.select(_SHARED)], rechunk=True)
+        self.start, self.end = ints(self.frame["start_ns"], NEVER), ints(self.frame["end_ns"], NEVER)
+        self.duration = ints(self.frame["duration_ns"], 0)
+        self.call = np.concatenate([attribution.launch_rows(trace, table) for table in WORK_TABLES])
+        calls = attribution.calls_of(trace)
+        self.launch = take(ints(calls["start_ns"], NEVER), self.call, NEVER)
+        self.launch_end = np.maximum(take(ints(calls["end_ns"], NEVER), self.call, NEVER), self.launch)
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    @cached_property
+    def category(self) -> Ints:
+        named = by_name(self.kernels["name"], _category)
+        stated = self.kernels["collective"].is_not_null().to_numpy()
+        return np.append(np.where(stated, COMMUNICATION, named), np.full(self.copies.height, MEMORY))
+
+    @cached_property
+    def token(self) -> Ints:
+        """A small number for each kernel name and kind of copy."""
+        names = (
+            np.append(ints(self.kernels["name"].to_physical()), ints(self.copies["kind"].to_physical())) + 1
+        )
+        used = np.zeros(int(names.max(initial=0)) + 1, dtype=np.int64)
+        used[names] = 1
+        return running(used)[names]
+
+    @cached_property
+    def stream(self) -> Ints:
+        return ints(self.frame["stream"].fill_null(self.frame["queue"]))
+
+    @cached_property
+    def issued(self) -> Ints:
+        """When the host launched each, or failing that when it began."""
+        return np.where(self.launch != NEVER, self.launch, self.start)
+
+    @cached_property
+    def processes(self) -> dict[tuple[Any, ...], Ints]:
+        return groups(self.frame, attribution.PROCESS)
+
+    @cached_property
+    def lanes(self) -> list[Lane]:
+        placed = (self.start != NEVER) & (self.end >= self.start) & (not self._serialized)
+        lanes = []
+        for (rank, device), members in groups(self.frame, ("rank", "device")).items():
+            rows = members[placed[members]]
+            rows = rows[np.argsort(self.start[rows], kind="stable")]
+            lanes.append(Lane(rank, device, members, rows, self.start[rows], self.end[rows]))
+        return lanes
+
+    def union_ns(self, lane: Lane, *categories: int) -> int:
+        """Time during which the lane ran any work of these categories."""
+        chosen = np.isin(np.arange(3), categories)[self.category[lane.rows]]
+        return int(uncovered(lane.start[chosen], lane.end[chosen]).sum())
+
+
+def work_of(trace: Trace) -> Work:
+    return trace.cached("work", lambda: Work(trace))
+
+
+def has_holes(trace: Trace) -> bool:
+    """Whether work was left out in mid-trace, so that a gap need not mean that the GPU was idle."""
+    stated = trace.source.details.get("filter")
+    if not isinstance(stated, dict):
+        return bool(stated or trace.health.dropped)
+    steps = stated.get("step")
+    skips = isinstance(steps, list) and bool(steps) and len(steps) <= max(steps) - min(steps)
+    return bool(skips or set(stated) - {"time", "step", "device", "rank"} or trace.health.dropped)
