@@ -19,7 +19,8 @@ from gpuprof_nb.views.counter_series import MOST_MARKS, Series
 from gpuprof_nb.views.page import clipped
 
 WIDTH = 600
-COLOURS = ("#4c78a8", "#f58518", "#54a24b", "#e45756", "#72b7b2", "#b279a2", "#eeca3b", "#9d755d")
+# After Okabe and Ito, whose colours stay apart under the common colour blindnesses.
+COLOURS = ("#2f7fc1", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#d6c81e", "#8a6d4b")
 OTHERS, GREY = "(others)", "#aaaaaa"
 MOST_KERNELS = 20
 MOST_TRACKS = 8
@@ -34,6 +35,11 @@ def title(trace: Trace, text: str, notes: Sequence[str] = ()) -> alt.TitleParams
     if not trace.health.ok:
         lines.append("The trace is incomplete or was repaired: see its health.")
     return alt.TitleParams(text, subtitle=[*lines, *notes], anchor="start", subtitleColor="#777777")
+
+
+def time_unit(longest_ns: float) -> tuple[float, str]:
+    """The size and name of the unit for an axis that reaches this far."""
+    return next((unit for unit in _TIME_UNITS if longest_ns >= 2 * unit[0]), _TIME_UNITS[-1])
 
 
 def _labelled(name: str, unit: str | None) -> str:
@@ -54,9 +60,7 @@ class _Clock:
         last = pl.max_horizontal("start_ns", "end_ns").max().alias("last")
         first, end = spans.select(pl.col("start_ns").min(), last).collect().row(0)
         self.origin: int = first or 0
-        self.size, unit = next(
-            (u for u in _TIME_UNITS if (end or 0) - self.origin >= 2 * u[0]), _TIME_UNITS[-1]
-        )
+        self.size, unit = time_unit((end or 0) - self.origin)
         self.title = f"Time ({unit})"
 
     def __call__(self, column: str) -> pl.Expr:

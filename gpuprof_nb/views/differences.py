@@ -56,11 +56,11 @@ class Page:
 
 
 def html(result: Reconciliation | Comparison, top: int = TOP) -> str:
-    return fragment("differences.html", page=_page(result, top))
+    return fragment("differences.html", page=page_of(result, top))
 
 
 def text(result: Reconciliation | Comparison, top: int = TOP) -> str:
-    page = _page(result, top)
+    page = page_of(result, top)
     head = [
         *map(printable, page.sources),
         *(printable(f"{label}: {message}") for label, message in page.warnings),
@@ -76,7 +76,7 @@ def text(result: Reconciliation | Comparison, top: int = TOP) -> str:
     return "\n\n".join(parts)
 
 
-def _page(result: Reconciliation | Comparison, top: int) -> Page:
+def page_of(result: Reconciliation | Comparison, top: int) -> Page:
     return _comparison(result, top) if isinstance(result, Comparison) else _reconciliation(result, top)
 
 
@@ -97,7 +97,7 @@ def _warnings(labelled: Iterable[tuple[str, Trace]]) -> list[tuple[str, str]]:
     return made_up + shown
 
 
-def _labels(names: Sequence[str]) -> dict[str, str]:
+def short_labels(names: Sequence[str]) -> dict[str, str]:
     """Short names, except where two kernels would share one."""
     short = {name: short_name(name) for name in names}
     uses = Counter(short.values())
@@ -120,12 +120,12 @@ def _reconciliation(result: Reconciliation, top: int) -> Page:
         page.blocks.append(paragraph)
         steps = result.bridge.filter(pl.col("to") == other)
         if steps.height > 2:
-            rows = [_step(step, labels) for step in steps.iter_rows(named=True)]
+            rows = [step_row(step, labels) for step in steps.iter_rows(named=True)]
             header = [f"From {labels[0]} to {labels[other]}", "Dispatches", "Kernel time"]
             page.blocks.append(Table(header, rows, code=False))
     if result.differences.height:
         largest = result.differences.sort("count", descending=True, maintain_order=True).head(top)
-        short = _labels([*result.kernels["name"], *largest["name"]])
+        short = short_labels([*result.kernels["name"], *largest["name"]])
         rows = []
         for row in largest.iter_rows(named=True):
             evidence = (
@@ -146,7 +146,7 @@ def _reconciliation(result: Reconciliation, top: int) -> Page:
     return page
 
 
-def _step(step: dict[str, Any], labels: Sequence[str]) -> Row:
+def step_row(step: dict[str, Any], labels: Sequence[str]) -> Row:
     if step["step"] in ("start", "end"):
         return Row([labels[step["trace"]], f"{step['count']:,}", format_ns(step["total_ns"])], tone="sum")
     label = f"only in {labels[step['trace']]}: {step['cause']}" if step["cause"] else _STEPS[step["step"]]
@@ -161,7 +161,7 @@ def _comparison(result: Comparison, top: int) -> Page:
     ]
     warnings = _warnings((side, trace) for side, runs in sides.items() for trace in runs)
     page = Page(sources, [*warnings, *(("Caution", caveat) for caveat in result.caveats)], [result.sentences])
-    short = _labels(result.kernels["name"].to_list())
+    short = short_labels(result.kernels["name"].to_list())
     for key in result.keys:
         table = result.by(key)
         if key != "name" and (table["verdict"].is_in(["same", "uncertain"]).all() and key != "line"):

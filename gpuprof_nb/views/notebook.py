@@ -1,11 +1,19 @@
-"""Showing a result as a cell's output."""
+"""Showing a result as a cell's output: first what every viewer keeps, then the widget in its place."""
 
 from __future__ import annotations
 
+import os
+from collections import deque
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gpuprof_nb.model.trace import Trace
+
+if TYPE_CHECKING:
+    from gpuprof_nb.views.served_widget import ServedWidget
+
+MOST_LIVE = 40
+_live: deque[tuple[str | None, str, ServedWidget]] = deque()
 
 
 def static_view(result: object) -> Any:
@@ -13,9 +21,62 @@ def static_view(result: object) -> Any:
     return import_module(f"gpuprof_nb.views.{'summary' if isinstance(result, Trace) else 'differences'}")
 
 
-def show(result: object) -> None:
-    """Display a trace, a comparison or a reconciliation: one output, as HTML and as plain text."""
+def show(result: Any) -> None:
+    """Display a trace, a comparison or a reconciliation."""
+    marker = new_marker()
+    publish_summary(result, marker)
+    if is_attended():
+        from gpuprof_nb.views.widget import TraceView
+
+        publish_passing(TraceView(result, marker=marker))
+
+
+def new_marker() -> str:
+    return f"gpuprof-{os.urandom(6).hex()}"
+
+
+def publish_summary(result: object, marker: str) -> None:
     from IPython.display import display
 
     view = static_view(result)
-    display({"text/html": view.html(result), "text/plain": view.text(result)}, raw=True)
+    display(
+        {"text/html": f'<div class="{marker}">{view.html(result)}</div>', "text/plain": view.text(result)},
+        raw=True,
+    )
+
+
+def publish_widget(widget: ServedWidget) -> None:
+    from IPython.display import display
+
+    display(widget._repr_mimebundle_()[0], raw=True)
+
+
+def publish_passing(widget: ServedWidget) -> None:
+    """Display a widget that the user has no name for.
+
+    ipywidgets keeps every widget, and with it a whole trace, until it is closed. So this closes those from
+    the cell's last run, and the oldest of many; their summaries show again.
+    """
+    cell, run = _request().get("metadata", {}).get("cellId"), _request()["header"]["msg_id"]
+    for entry in list(_live):
+        if (cell and entry[0] == cell and entry[1] != run) or len(_live) >= MOST_LIVE:
+            _live.remove(entry)
+            entry[2].close()
+    _live.append((cell, run, widget))
+    publish_widget(widget)
+
+
+def _request() -> dict[str, Any]:
+    """The message that made the kernel run this cell. Empty outside a kernel."""
+    from IPython.core.getipython import get_ipython
+
+    return getattr(get_ipython(), "parent_header", None) or {}
+
+
+def in_kernel() -> bool:
+    return bool(_request())
+
+
+def is_attended() -> bool:
+    """Somebody is at the notebook. nbconvert and papermill take no input, and would save a dead widget."""
+    return bool(_request().get("content", {}).get("allow_stdin"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from gpuprof_nb.analysis.memory import has_memory
 from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import counted, format_bytes, format_ns
@@ -45,7 +46,7 @@ class Overview:
 
 def overview(trace: Trace, top: int = TOP_KERNELS) -> Overview:
     def compute() -> Overview:
-        kernels = _by_name(trace)
+        kernels = by_name(trace)
         return Overview(
             headline=_headline(trace, kernels),
             facts=_facts(trace),
@@ -72,36 +73,55 @@ def _totals(work: pl.LazyFrame, key: str, *extra: pl.Expr) -> pl.DataFrame:
     )
 
 
-def _by_name(trace: Trace) -> pl.DataFrame:
-    if trace.height("kernels"):
-        return _totals(trace.scan("kernels"), "name", pl.col("short_name").first())
-    return trace.summary(["name", "short_name"])
+def by_name(trace: Trace) -> pl.DataFrame:
+    def compute() -> pl.DataFrame:
+        if trace.height("kernels"):
+            return _totals(trace.scan("kernels"), "name", pl.col("short_name").first())
+        return trace.summary(["name", "short_name"])
+
+    return trace.cached("totals by name", compute)
 
 
-def _known_sum(values: pl.Series) -> int | None:
+def known_sum(values: pl.Series) -> int | None:
     return int(values.sum()) if values.count() else None
 
 
 def _headline(trace: Trace, kernels: pl.DataFrame) -> str:
     if kernels.is_empty():
         return "No kernels were recorded" if trace.height("copies") else "No GPU work was recorded"
-    calls, total = _known_sum(kernels["calls"]), _known_sum(kernels["total_ns"])
+    calls, total = known_sum(kernels["calls"]), known_sum(kernels["total_ns"])
     what = counted(kernels.height, "kind of kernel", "kinds of kernel")
     what = what if calls is None else counted(calls, "kernel")
     return f"{what}, without times" if total is None else f"{format_ns(total)} in {what}"
 
 
+def copy_sums(trace: Trace) -> list[tuple[str, str, int, int | None, int | None]]:
+    """For copies and for memsets, where there are any: the noun, its plural, their count, time and bytes."""
+    if not trace.height("copies"):
+        return []
+    work = trace.scan("copies").select("duration_ns", "bytes", "kind").collect()
+    memset = work["kind"].eq_missing("memset")
+    parts = (("copy", "copies", work.filter(~memset)), ("memset", "memsets", work.filter(memset)))
+    return [
+        (
+            noun,
+            plural,
+            part.height,
+            known_sum(part["duration_ns"]),
+            None if part["bytes"].has_nulls() else int(part["bytes"].sum()),
+        )
+        for noun, plural, part in parts
+        if part.height
+    ]
+
+
 def _facts(trace: Trace) -> list[str]:
     facts = []
-    if trace.height("copies"):
-        work = trace.scan("copies").select("duration_ns", "bytes", "kind").collect()
-        memset = work["kind"].eq_missing("memset")
-        for part, nouns in ((work.filter(~memset), ("copy", "copies")), (work.filter(memset), ("memset",))):
-            if part.height:
-                total = _known_sum(part["duration_ns"])
-                time = "" if total is None else f"{format_ns(total)} in "
-                size = "" if part["bytes"].has_nulls() else f" ({format_bytes(int(part['bytes'].sum()))})"
-                facts.append(f"{time}{counted(part.height, *nouns)}{size}")
+    for noun, plural, count, total, size in copy_sums(trace):
+        time = "" if total is None else f"{format_ns(total)} in "
+        facts.append(
+            f"{time}{counted(count, noun, plural)}{'' if size is None else f' ({format_bytes(size)})'}"
+        )
     if window := trace.source.window_ns:
         facts.append(f"wall time {format_ns(window[1] - window[0])}")
     return facts
@@ -167,7 +187,20 @@ def _kernel_rows(kernels: pl.DataFrame, top: int) -> list[Row]:
 
 def _sum_row(label: str, groups: pl.DataFrame) -> Row:
     share = float(groups["share"].sum()) if groups["share"].count() else None
-    return Row(label, _known_sum(groups["calls"]), _known_sum(groups["total_ns"]), share, aside=True)
+    return Row(label, known_sum(groups["calls"]), known_sum(groups["total_ns"]), share, aside=True)
+
+
+def code_lines(trace: Trace) -> list[str]:
+    # Not `splitlines`: it also breaks at form feeds and Unicode separators, where Python counts no line.
+    return trace.source.code.replace("\r\n", "\n").rstrip().split("\n") if trace.source.code else []
+
+
+def memory_by_line(trace: Trace) -> dict[int | None, tuple[int, int]]:
+    """Each line's highest level on any one device, and its growth on all together."""
+    if not (trace.source.code and trace.height("samples") and has_memory(trace)):
+        return {}
+    rows = trace.memory().group_by("line").agg(pl.col("peak_bytes").max(), pl.col("growth_bytes").sum())
+    return {line: (peak, growth) for line, peak, growth in rows.iter_rows()}
 
 
 def _line_rows(trace: Trace) -> list[Row]:
@@ -176,8 +209,7 @@ def _line_rows(trace: Trace) -> list[Row]:
     times = _totals(line_durations(trace), "line")
     if not times["line"].count():
         return []
-    # Not `splitlines`: it also breaks at form feeds and Unicode separators, where Python counts no line.
-    code = trace.source.code.replace("\r\n", "\n").rstrip().split("\n")
+    code = code_lines(trace)
     inside = pl.col("line").is_between(1, len(code)).fill_null(False)
     timed, outside = times.filter(inside), times.filter(~inside)
     by_line = {row["line"]: row for row in timed.head(MOST_LINES).iter_rows(named=True)}

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
 
 from gpuprof_nb.model.units import counted, format_bytes, format_ns, format_share
 
@@ -41,11 +40,6 @@ def fragment(template: str, **values: Any) -> str:
     # The two other classes stop notebooks from typesetting the text between dollar signs as mathematics.
     wrapper = '<div class="gpuprof tex2jax_ignore mathjax_ignore">'
     return f"{wrapper}<style>{_styles()}</style>\n{render(template, **values)}</div>"
-
-
-def document(title: str, body: str) -> str:
-    """A whole page around `body`, which must be HTML that `fragment` or `render` made."""
-    return render("document.html", title=title, body=Markup(body))
 
 
 def clipped(text: str, limit: int) -> str:

@@ -1,11 +1,11 @@
-"""`Trace.plot`: altair charts of a trace's counters."""
+"""`Trace.plot`: altair charts of a trace."""
 
 from __future__ import annotations
 
 import altair as alt
 
 from gpuprof_nb.model.trace import Trace
-from gpuprof_nb.views import counter_charts, counter_series
+from gpuprof_nb.views import counter_charts, counter_series, time_charts
 from gpuprof_nb.views.roofline_chart import roofline_chart
 
 
@@ -14,6 +14,18 @@ class Plots:
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
+
+    def summary(self, by: str = "name", top: int = 20) -> alt.Chart:
+        """GPU time as bars, by "name", "line", "op", "range" or any other key of `Trace.summary`."""
+        return time_charts.summary_chart(self._trace, by, top)
+
+    def durations(self) -> alt.Chart:
+        """A histogram of the kernels' durations."""
+        return time_charts.durations_chart(self._trace)
+
+    def timeline(self) -> alt.Chart:
+        """Kernels and copies on their streams."""
+        return time_charts.timeline_chart(self._trace)
 
     def counter(
         self, name: str, mode: str = "dispatch", *, x: str = "auto", difference: bool = False
@@ -44,4 +56,4 @@ class Plots:
         return roofline_chart(self._trace, by, device)
 
     def __repr__(self) -> str:
-        return "<Plots: counter(name), samples(), distribution(name), channels(name), roofline()>"
+        return f"<Plots: {', '.join(name for name in vars(Plots) if not name.startswith('_'))}>"

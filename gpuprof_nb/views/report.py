@@ -1,43 +1,87 @@
-"""The report: one HTML file that needs no network."""
+"""The report: one HTML file with the interactive view, which needs no network, server or kernel."""
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import os
-import re
 import uuid
-from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import polars as pl
+from markupsafe import Markup
 
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.trace import PathLike, Trace
-from gpuprof_nb.views import summary
+from gpuprof_nb.views import scripts, sharing
 from gpuprof_nb.views.notebook import static_view
-from gpuprof_nb.views.page import document
+from gpuprof_nb.views.page import render
 
-TOP_KERNELS = 50
+if TYPE_CHECKING:
+    from gpuprof_nb.views.data.sections import Result
+
+TOP_ROWS = 50
+MOST_BYTES = 14_500_000
+"""Where a report would be larger, the threads' events are merged until it is not."""
+_HOST_BLOCKS = (300_000, 30_000)
+_LEVEL = 6
 
 
-def write_report(result: object, path: PathLike, *, source: bool = True, hosts: bool = True) -> Path:
+def write_report(result: Result, path: PathLike, *, source: bool = True, hosts: bool = True) -> Path:
     """Write a trace, a comparison or a reconciliation as a page.
 
     `source=False` leaves out a trace's code and file names; `hosts=False`, what identifies its machines.
     """
+    _refuse_folder(Path(path).expanduser())
+    title = "GPU profile"
     if isinstance(result, Trace):
-        shared = result if source else _without_source(result)
-        shared = shared if hosts else _without_hosts(shared)
-        page = document("GPU profile", summary.html(shared, TOP_KERNELS))
+        result = result if source else sharing.without_source(result)
+        result = result if hosts else sharing.without_hosts(result)
     else:
-        page = document(f"GPU profile {type(result).__name__.lower()}", static_view(result).html(result))
+        title += f" {type(result).__name__.lower()}"
+    start = scripts.text("report.js")
+    page = render(
+        "report.html",
+        title=title,
+        summary=Markup(static_view(result).html(result, TOP_ROWS)),
+        sections={name: Markup(base64.b64encode(data).decode()) for name, data in _packed(result).items()},
+        start=Markup(start),
+        start_hash=base64.b64encode(hashlib.sha256(start.encode()).digest()).decode(),
+    )
     return write_whole(Path(path), page)
+
+
+def _packed(result: Result) -> dict[str, bytes]:
+    # Not at the top: commands that only write a table import this module too.
+    from gpuprof_nb.views.data import host, sections
+    from gpuprof_nb.views.data.packing import pack
+
+    about = sections.section(result, "about")
+    names = sections.names_after(about)
+    packed = {"view.js": scripts.compressed("view.js"), "about": pack(about, _LEVEL)}
+    packed |= {name: pack(sections.section(result, name), _LEVEL) for name in names}
+    if set(names) & set(sections.CHARTS):
+        packed["vega.js"] = scripts.compressed("vega.js")
+    packed["licences"] = scripts.compressed("THIRD_PARTY_LICENSES.txt")
+    for most in _HOST_BLOCKS:
+        if (
+            isinstance(result, Trace)
+            and "host" in packed
+            and sum(map(len, packed.values())) * 4 / 3 > MOST_BYTES
+        ):
+            packed["host"] = pack(host.section(result, most), _LEVEL)
+    return packed
+
+
+def _refuse_folder(path: Path) -> None:
+    if path.is_dir():
+        raise TraceError(f"{path}: this is a folder. Name a file to write.")
 
 
 def write_whole(path: Path, text: str) -> Path:
     """Write a file whole or not at all, so that a full disk cannot spoil an earlier one."""
     path = path.expanduser()
-    if path.is_dir():
-        raise TraceError(f"{path}: this is a folder. Name a file to write.")
+    _refuse_folder(path)
     content = text.encode("utf-8", "backslashreplace")
     try:
         if path.exists() and not path.is_file():  # a pipe or a terminal cannot be replaced
@@ -54,29 +98,3 @@ def write_whole(path: Path, text: str) -> Path:
     except OSError as error:
         raise TraceError(f"{path}: cannot write the file: {error.strerror or error}.") from error
     return path
-
-
-def _without_source(trace: Trace) -> Trace:
-    ranges = trace.scan("ranges").with_columns(
-        name=pl.when(pl.col("kind").ne_missing("line")).then("name"), file=None
-    )
-    return trace.replace(source=replace(trace.source, code=None), ranges=ranges)
-
-
-def _without_hosts(trace: Trace) -> Trace:
-    hosts = trace.devices["host"].drop_nulls().unique(maintain_order=True)
-    aliases = {host: f"host {number}" for number, host in enumerate(hosts) if host}
-    aliases |= {str(PurePath(path).parent): "…" for path in trace.source.paths if PurePath(path).parent.name}
-    notes = trace.health.notes
-    if aliases:
-        names = "|".join(map(re.escape, sorted(aliases, key=len, reverse=True)))
-        private = re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])")
-        notes = tuple(
-            replace(note, message=private.sub(lambda found: aliases[found[0]], note.message))
-            for note in notes
-        )
-    return trace.replace(
-        source=replace(trace.source, paths=(), details={}),
-        health=replace(trace.health, notes=notes),
-        devices=trace.devices.with_columns(pl.col("host").replace(aliases), uuid=None, pci_id=None),
-    )

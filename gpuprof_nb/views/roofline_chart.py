@@ -117,6 +117,7 @@ def _roofs(
 
 def _kernels(points: pl.DataFrame, x: alt.X, y: alt.Y) -> list[alt.Chart]:
     data = points.select(
+        pl.selectors.by_name("name", require_all=False),  # the view selects kernels by it
         "calls",
         "total_ns",
         "precision",

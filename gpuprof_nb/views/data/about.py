@@ -1,0 +1,126 @@
+"""The section that every view of a trace starts with: its figures, its caveats and how it was made."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import polars as pl
+
+from gpuprof_nb import __version__
+from gpuprof_nb.model.tables import WORK_TABLES
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.model.units import UNKNOWN, counted, format_bytes, format_ns
+from gpuprof_nb.views import overview
+from gpuprof_nb.views.data import host, pieces
+from gpuprof_nb.views.data.counters import has_counters
+
+_METHODS = {
+    "runtime": "The GPU runtime reported each kernel and copy.",
+    "interception": "The tool intercepted the queues, so a memset is one of the runtime's kernels.",
+    "replay": "Each kernel was replayed alone: there are durations, but no timeline.",
+}
+_MOST_FILES = 8
+
+
+def section(trace: Trace) -> dict[str, Any]:
+    view, lacks = overview.overview(trace), missing(trace)
+    remarks = view.remarks[:-1]  # the last one, on health, is among the facts
+    if pieces.is_reduced(trace):
+        remarks.append(
+            f"This trace has more than {pieces.MOST_DISPATCHES:,} kernels and copies. Totals are exact, but "
+            "the timeline merges neighbours, and there are no medians or single dispatches."
+        )
+    present = {
+        "host": "timeline" not in lacks and host.event_count(trace),
+        "tracks": "timeline" not in lacks and trace.height("samples"),
+        **{part: part not in lacks for part in ("counters", "roofline", "flame", "ranks")},
+    }
+    return {
+        "kind": "trace",
+        "origin": view.origin,
+        "tiles": _tiles(trace),
+        "warnings": view.warnings,
+        "remarks": remarks,
+        "findings": [],
+        "facts": facts(trace),
+        "originNs": str(pieces.origin_ns(trace)),
+        "code": overview.code_lines(trace),
+        "memory": [
+            {"line": line, "peak": peak, "growth": growth}
+            for line, (peak, growth) in overview.memory_by_line(trace).items()
+        ],
+        "sections": [name for name, has in present.items() if has],
+        "missing": lacks,
+    }
+
+
+def missing(trace: Trace) -> dict[str, str]:
+    """The parts that have nothing to show, each with the way to get it."""
+    lacks = {}
+    has_totals = not trace.height("kernels") and trace.height("totals") and trace.summary(copies=True).height
+    if not (pieces.work_count(trace) or has_totals):
+        lacks["kernels"] = "No GPU work was recorded."
+    if not trace.source.code:
+        lacks["source"] = "The trace holds no code. %%gpuprofile records a cell's lines."
+    timed = (
+        trace.scan(table).select(pl.col("start_ns").count()).collect().item()
+        for table in (*WORK_TABLES, "api_calls", "ranges", "samples")
+    )
+    if not any(timed):
+        lacks["timeline"] = (
+            "The trace has no timestamps. Record a kernel trace as well as totals or counters."
+        )
+    if not has_counters(trace):
+        lacks["counters"] = "Collect hardware counters with %%gpuprofile --counters memory,tensor."
+    if not (has_counters(trace) and _has_roofline(trace)):
+        lacks["roofline"] = "It needs bytes and FLOPs. Collect them with %%gpuprofile --counters roofline."
+    lacks["flame"] = "x"
+    lacks["ranks"] = "x"
+    return lacks
+
+
+def _has_roofline(trace: Trace) -> bool:
+    from gpuprof_nb.counters.roofline import roofline
+
+    table = roofline(trace)
+    first = table.filter(pl.col("device").eq_missing(pl.col("device").first()))
+    return not first.drop_nulls(["bytes", "flops"]).is_empty()
+
+
+def _tiles(trace: Trace) -> list[dict[str, str]]:
+    kernels, tiles = overview.by_name(trace), []
+    if kernels.height:
+        calls = overview.known_sum(kernels["calls"])
+        note = "" if calls is None else counted(calls, "kernel")
+        tiles.append(("Kernel time", format_ns(overview.known_sum(kernels["total_ns"])), note))
+    else:
+        tiles.append(("Kernel time", UNKNOWN, "no kernels were recorded"))
+    for noun, plural, count, time, size in overview.copy_sums(trace):
+        note = counted(count, noun, plural) + ("" if size is None else f", {format_bytes(size)}")
+        tiles.append((plural.title(), format_ns(time), note))
+    if window := trace.source.window_ns:
+        tiles.append(("Wall time", format_ns(window[1] - window[0]), ""))
+    return [{"label": label, "value": value, "note": note} for label, value, note in tiles]
+
+
+def facts(trace: Trace) -> list[tuple[str, str]]:
+    """How the trace was made."""
+    source = trace.source
+    files = ", ".join(source.paths[:_MOST_FILES]) if source.format != "gpuprof" else ""
+    if files and len(source.paths) > _MOST_FILES:
+        files += f" and {len(source.paths) - _MOST_FILES:,} more"
+    tables = (*WORK_TABLES, "api_calls", "ranges", "counters", "samples", "totals")
+    contents = (f"{trace.height(t):,} {t.replace('api_', 'API ')}" for t in tables if trace.height(t))
+    found = [
+        ("Tool", " ".join(filter(None, [source.tool, source.tool_version]))),
+        ("Format", f"synthetic {source.format}" if source.synthetic else source.format),
+        ("Method", _METHODS.get(source.method, "")),
+        ("Files", files),
+        ("Devices", " · ".join(overview.overview(trace).origin[:-1])),
+        ("Time zero", f"{pieces.origin_ns(trace)} ns on the {source.clock} clock" if source.clock else ""),
+        *((key.replace("_", " ").capitalize(), str(value)[:300]) for key, value in source.details.items()),
+        ("Contents", ", ".join(contents)),
+        ("Health", str(trace.health).splitlines()[0]),
+        ("Shown by", f"gpuprof_nb {__version__}"),
+    ]
+    return [(label, value) for label, value in found if value]

@@ -1,0 +1,242 @@
+import { batch, effect } from "@preact/signals";
+import type { ComponentChild } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Link } from "../data/link";
+import { counting } from "../data/order";
+import type { Aligned, ReconciliationAbout, Step } from "../data/types";
+import { Chip, Copyable, Section, Tabs } from "../ui/controls";
+import * as format from "../ui/format";
+import { Name, Waiting, Warnings } from "../ui/marks";
+import { numeric, Table, type TableColumn, textual } from "../ui/table";
+import { Lanes } from "./lanes";
+import { Selection } from "./selection";
+
+interface Props {
+  about: ReconciliationAbout;
+  selection: Selection;
+}
+
+function makeSelection(link: Link): Selection {
+  const selection = new Selection();
+  effect(() => {
+    const stretch = selection.stretch.value;
+    const state = { name: selection.name.value?.name, cause: selection.cause.value };
+    link.select(
+      state,
+      () => stretch && new Uint8Array(stretch.count).fill(1, stretch.first, stretch.last + 1),
+    );
+  });
+  return selection;
+}
+
+/** From one trace's kernel time to another's, a cause at a time. */
+function Bridge({ steps, about, selection }: Props & { steps: Step[] }) {
+  const widest = Math.max(...steps.flatMap(({ before, after }) => [before, after]), 1);
+  const rows = useMemo(() => counting(steps.length), [steps.length]);
+  const figure = (row: number, value: number | null, show: typeof format.time) =>
+    steps[row].whole ? <b>{show(value)}</b> : format.signed(value, show);
+  const columns: TableColumn[] = [
+    {
+      title: `From ${about.labels[0]} to ${about.labels[steps[0].to]}`,
+      width: 300,
+      text: true,
+      cell: (row) => (steps[row].whole ? <b>{steps[row].label}</b> : steps[row].label),
+    },
+    {
+      title: "Dispatches",
+      width: 92,
+      cell: (row) => !!steps[row].count && figure(row, steps[row].count, format.count),
+    },
+    { title: "Kernel time", width: 92, cell: (row) => figure(row, steps[row].total_ns, format.time) },
+    {
+      title: "",
+      width: 140,
+      grows: 1,
+      cell: (row) => {
+        const { before, after, whole } = steps[row];
+        const style = {
+          left: `${(99 * Math.min(before, after)) / widest}%`,
+          width: `${(99 * Math.abs(after - before)) / widest}%`,
+        };
+        return (
+          <span class={`scale ${whole ? "faint" : after > before ? "worse" : "better"}`}>
+            <i class="step" style={style} />
+          </span>
+        );
+      },
+    },
+  ];
+  const { cause } = selection;
+  return (
+    <Table
+      label={columns[0].title}
+      rows={rows}
+      columns={columns}
+      most={14}
+      chosen={(row) => !!cause.value && steps[row].cause === cause.value}
+      onChoose={(row) => {
+        cause.value = steps[row].cause === cause.value ? null : steps[row].cause;
+      }}
+    />
+  );
+}
+
+function kernelColumn(rows: { label: string; name: string }[]): TableColumn {
+  return {
+    ...textual("Kernel", (row) => rows[row].label, 190, 1),
+    cell: (row) => <Name label={rows[row].label} full={rows[row].name} />,
+  };
+}
+
+function Differences({ about: { differences, labels }, selection: { name, cause } }: Props) {
+  const rows = useMemo(() => counting(differences.length), [differences]);
+  const isChosen = (row: number) =>
+    !!(name.value || cause.value) &&
+    (name.value?.name ?? differences[row].name) === differences[row].name &&
+    (cause.value ?? differences[row].cause) === differences[row].cause;
+  const open = name.value && cause.value ? rows.filter(isChosen) : [];
+  const evidence = new Set(
+    Array.from(open, (row) => `In ${labels[differences[row].trace]}: ${differences[row].evidence}`),
+  );
+  const columns = [
+    kernelColumn(differences),
+    textual("In", (row) => labels[differences[row].trace], 60),
+    numeric("Count", (row) => differences[row].count, format.count),
+    numeric("Time", (row) => differences[row].total_ns, format.time),
+    textual("Cause", (row) => differences[row].cause, 130),
+    textual("Evidence", (row) => differences[row].evidence ?? "", 200, 2),
+  ];
+  const choose = (row: number) => {
+    const again = open.includes(row as never);
+    batch(() => {
+      name.value = again ? null : differences[row];
+      cause.value = again ? null : differences[row].cause;
+    });
+  };
+  return (
+    <>
+      <Table
+        label="Differences"
+        rows={rows}
+        columns={columns}
+        sort={{ title: "Count", descending: true }}
+        chosen={isChosen}
+        onChoose={choose}
+      />
+      {[...evidence].map((text) => (
+        <p key={text} class="prose">
+          {text}
+        </p>
+      ))}
+    </>
+  );
+}
+
+function Kernels({ about: { kernels, labels }, selection: { name } }: Props) {
+  const rows = useMemo(() => counting(kernels.length), [kernels]);
+  const columns = [
+    kernelColumn(kernels),
+    ...labels.map((label, i) =>
+      numeric(`Calls in ${label}`, (row) => kernels[row][`calls_${i}`], format.count, 92),
+    ),
+    ...labels.map((label, i) =>
+      numeric(`Time in ${label}`, (row) => kernels[row][`total_ns_${i}`], format.time, 92),
+    ),
+  ];
+  const isChosen = (row: number) => kernels[row].name === name.value?.name;
+  return (
+    <Table
+      label="Kernels"
+      rows={rows}
+      columns={columns}
+      chosen={isChosen}
+      onChoose={(row) => {
+        name.value = isChosen(row) ? null : kernels[row];
+      }}
+    />
+  );
+}
+
+function AlignedLanes({ link, about, selection }: Props & { link: Link }) {
+  if (!about.aligned) return <p class="empty">There are no single dispatches to align.</p>;
+  const state = link.watch<Aligned>("aligned");
+  return state.value ? (
+    <Lanes link={link} aligned={state.value} labels={about.labels} selection={selection} />
+  ) : (
+    <Waiting state={state} />
+  );
+}
+
+export function ReconciliationView({
+  link,
+  about,
+  part,
+}: {
+  link: Link;
+  about: ReconciliationAbout;
+  part: string | null;
+}) {
+  const selection = link.once("selection", () => makeSelection(link));
+  const { name, cause, stretch } = selection;
+  const props = { about, selection };
+  const shows = (wanted: string) => !part || part === wanted;
+  const bridges = about.labels
+    .map((_, to) => about.bridge.filter((step) => step.to === to))
+    .filter((steps) => steps.length);
+  const tabs: [string, ComponentChild][] = [["Kernels", <Kernels key="kernels" {...props} />]];
+  if (about.differences.length)
+    tabs.unshift(["Not in every trace", <Differences key="differences" {...props} />]);
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: Escape works wherever the focus is
+    <div onKeyDown={(event) => event.key === "Escape" && selection.clear()}>
+      <p class="faint">{about.sources.join(" · ")}</p>
+      <Warnings warnings={about.warnings} />
+      {shows("overview") &&
+        about.paragraphs.map((sentences) => (
+          <p key={sentences} class="prose">
+            {sentences.join(" ")}
+          </p>
+        ))}
+      {shows("bridge") && bridges.length > 0 && (
+        <Section title="Bridge">
+          {bridges.map((steps) => (
+            <Bridge key={steps[0].to} steps={steps} {...props} />
+          ))}
+        </Section>
+      )}
+      {(part ? part === "lanes" : about.aligned) && (
+        <Section title="Aligned">
+          <AlignedLanes link={link} {...props} />
+        </Section>
+      )}
+      {shows("differences") && <Tabs tabs={tabs} />}
+      <div class="tools">
+        {name.value && (
+          <Chip
+            text={name.value.label}
+            onClear={() => {
+              name.value = null;
+            }}
+          />
+        )}
+        {cause.value && (
+          <Chip
+            text={`cause ${cause.value}`}
+            onClear={() => {
+              cause.value = null;
+            }}
+          />
+        )}
+        {stretch.value && (
+          <Chip
+            text={format.counted(stretch.value.last - stretch.value.first + 1, "dispatch", "dispatches")}
+            onClear={() => {
+              stretch.value = null;
+            }}
+          />
+        )}
+      </div>
+      {name.value && shows("differences") && <Copyable text={name.value.name} />}
+    </div>
+  );
+}

@@ -1,0 +1,22 @@
+// Starts the view in a report, whose sections lie in the page as base64.
+import { type Bytes, importScript, type ViewModule } from "../host";
+
+async function fetchSection(name: string): Promise<Bytes> {
+  const text = document.getElementById(`section-${name}`)?.textContent;
+  if (!text) throw new Error(`This file lacks its part "${name}". It may have been cut short.`);
+  const native = Uint8Array as { fromBase64?(text: string): Bytes };
+  if (native.fromBase64) return native.fromBase64(text);
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+  return bytes;
+}
+
+const element = document.getElementById("view") as HTMLElement;
+try {
+  const view = await importScript<ViewModule>(await fetchSection("view.js"));
+  await view.mount(element, { token: "report", part: null, standalone: true, fetch: fetchSection });
+  document.getElementById("summary")?.remove();
+} catch (error) {
+  element.textContent = `The interactive view could not start. ${error}`;
+}

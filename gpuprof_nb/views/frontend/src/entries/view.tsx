@@ -1,0 +1,52 @@
+import { type ComponentChild, render } from "preact";
+import { Link } from "../data/link";
+import type { About } from "../data/types";
+import { ComparisonView } from "../differences/comparison";
+import { ReconciliationView } from "../differences/reconciliation";
+import type { Host } from "../host";
+import { Store } from "../trace/store";
+import { TraceView } from "../trace/view";
+import { Chart } from "../ui/chart";
+import styles from "../ui/styles.css";
+import { followTheme } from "../ui/theme";
+
+async function content(link: Link, host: Host): Promise<ComponentChild> {
+  const about = await link.section<About>("about");
+  switch (about.kind) {
+    case "chart":
+      return <Chart link={link} spec={about.spec} />;
+    case "comparison":
+      return <ComparisonView link={link} about={about} part={host.part} />;
+    case "reconciliation":
+      return <ReconciliationView link={link} about={about} part={host.part} />;
+    case "trace":
+      return <TraceView store={await Store.of(link, about)} part={host.part} />;
+  }
+}
+
+export async function mount(element: HTMLElement, host: Host): Promise<() => void> {
+  const link = Link.open(host);
+  const shown = await content(link, host).catch((error) => {
+    link.close(host);
+    throw error;
+  });
+  const frame = element.appendChild(document.createElement("div"));
+  frame.className = "gpuprof-view";
+  // JupyterLab would take the view's keys for its own commands.
+  frame.dataset.lmSuppressShortcuts = "true";
+  const root = frame.attachShadow({ mode: "open" });
+  const stopFollowing = followTheme(element, frame);
+  render(
+    <>
+      <style>{styles}</style>
+      <div class={host.standalone ? "view standalone" : "view"}>{shown}</div>
+    </>,
+    root,
+  );
+  return () => {
+    render(null, root);
+    stopFollowing();
+    frame.remove();
+    link.close(host);
+  };
+}

@@ -1,0 +1,35 @@
+/** What the view needs from its surroundings: a notebook's kernel, or the report's own file. */
+export interface Host {
+  /** Views with one token show one result, and share its data and selection. */
+  token: string;
+  /** The one part to show, or null for all. */
+  part: string | null;
+  /** The view has the page to itself. */
+  standalone: boolean;
+  /** A section or a script, still compressed. */
+  fetch(name: string): Promise<Bytes>;
+  /** Tells Python what is selected: a bit a row, or null for everything. */
+  select?(state: object, bits: Bytes | null): void;
+}
+
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+export interface ViewModule {
+  /** Resolves once there is something to see, with the function that removes the view. */
+  mount(element: HTMLElement, host: Host): Promise<() => void>;
+}
+
+export function inflate(bytes: Bytes): Promise<ArrayBuffer> {
+  return new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")),
+  ).arrayBuffer();
+}
+
+export async function importScript<T>(bytes: Bytes): Promise<T> {
+  const url = URL.createObjectURL(new Blob([await inflate(bytes)], { type: "text/javascript" }));
+  try {
+    return await import(url);
+  } finally {
+    URL.revokeObjectURL(url);
+  }
+}

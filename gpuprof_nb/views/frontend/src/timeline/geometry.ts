@@ -1,0 +1,92 @@
+// Where lanes, rows and moments lie on the canvas.
+import { firstAbove } from "../data/order";
+import type { Extent, Lane, Mark, Row, SpanLane } from "./lanes";
+
+export const AXIS = 22;
+export const TRACK = 38;
+export const GAP = 6;
+
+export interface PlacedRow {
+  lane: SpanLane;
+  row: Row;
+  top: number;
+  height: number;
+}
+
+export class Stack {
+  readonly lanes: { lane: Lane; top: number; height: number }[] = [];
+  readonly rows: PlacedRow[] = [];
+  readonly height: number;
+
+  constructor(lanes: Lane[]) {
+    let top = AXIS;
+    for (const lane of lanes) {
+      let height = TRACK;
+      if ("rows" in lane) {
+        const each = lane.layer.pale ? 17 : 22;
+        this.rows.push(
+          ...lane.rows.map((row, depth) => ({
+            lane,
+            row,
+            top: top + GAP / 2 + depth * each,
+            height: each - 1,
+          })),
+        );
+        height = lane.rows.length * each;
+      }
+      this.lanes.push({ lane, top, height: height + GAP });
+      top += height + GAP;
+    }
+    this.height = top;
+  }
+
+  /** The row of a span, and its place there. */
+  find({ layer, span }: Mark): [PlacedRow, number] | null {
+    for (const placed of this.rows) {
+      if (placed.lane.layer !== layer) continue;
+      const place = firstAbove(placed.row.spans, span - 1);
+      if (placed.row.spans[place] === span) return [placed, place];
+    }
+    return null;
+  }
+}
+
+/** Moments to pixels, right of the lanes' labels. */
+export class Scale {
+  readonly left: number;
+  readonly perUnit: number;
+
+  constructor(
+    readonly view: Extent,
+    readonly width: number,
+  ) {
+    this.left = Math.round(Math.min(176, width * 0.26));
+    this.perUnit = (width - this.left) / (view[1] - view[0]);
+  }
+
+  x(time: number): number {
+    return this.left + (time - this.view[0]) * this.perUnit;
+  }
+
+  time(x: number): number {
+    return this.view[0] + (x - this.left) / this.perUnit;
+  }
+}
+
+const NARROWEST = 20;
+
+/** A window of this size and start, moved and cut to lie within `bounds`. */
+export function within(bounds: Extent, from: number, size: number): Extent {
+  const fitted = Math.min(Math.max(size, NARROWEST), bounds[1] - bounds[0]);
+  const start = Math.max(bounds[0], Math.min(from, bounds[1] - fitted));
+  return [start, start + fitted];
+}
+
+export function zoomed(bounds: Extent, [from, to]: Extent, factor: number, pivot: number): Extent {
+  const size = Math.max((to - from) * factor, NARROWEST);
+  return within(bounds, pivot - ((pivot - from) * size) / (to - from), size);
+}
+
+export function padded([from, to]: Extent, share: number): Extent {
+  return [from - (to - from) * share, to + (to - from) * share];
+}

@@ -1,0 +1,165 @@
+import { useMemo } from "preact/hooks";
+import { ranksOf } from "../data/order";
+import { known, type Totals } from "../data/totals";
+import { Copyable } from "../ui/controls";
+import * as format from "../ui/format";
+import { Facts, Histogram, Name } from "../ui/marks";
+import { numeric, Table, type TableColumn } from "../ui/table";
+import { DIMENSIONS } from "./filters";
+import { launchFacts, shape } from "./launch";
+import { ofDispatch, ofName } from "./metrics";
+import type { Store } from "./store";
+
+interface Props {
+  store: Store;
+  totals: Totals;
+  label: number;
+}
+
+/** An opened row of the kernel table. */
+export function Details({ store, totals, label }: Props) {
+  const { dimension } = totals;
+  const { dispatches, blocks, dimensions } = store.work;
+  const isKernel = dimension === dimensions.name;
+  const rows = useMemo(() => totals.rows(label), [totals, label]);
+  const chosen = store.dispatch.value;
+  const dispatch = chosen !== null && rows.includes(chosen) ? chosen : null;
+  const [median, tail] = totals.middleAndTail(label);
+  const figures = { least: totals.least[label], median, p95: tail, most: totals.most[label] };
+  return (
+    <section class="details" aria-label="Details">
+      <Copyable text={dimension.full?.[label] ?? dimension.labels[label]} />
+      <div class="panes">
+        {(dispatches || blocks) && totals.total[label] >= 0 && (
+          <div>
+            <h3>Durations</h3>
+            <Histogram
+              counts={totals.histogram(label, dispatches ? 41 : 15)}
+              label="Durations, on a logarithmic scale"
+            />
+            <small class="ends">
+              {totals.extent(label).map((end) => (
+                <span key={end}>{format.time(end)}</span>
+              ))}
+            </small>
+            <p>
+              {Object.entries(figures)
+                .filter(([, value]) => value >= 0)
+                .map(([name, value]) => `${name} ${format.time(value)}`)
+                .join(" · ")}
+            </p>
+          </div>
+        )}
+        {(isKernel || dispatch !== null) && (
+          <Launch store={store} rows={dispatch === null ? rows : Int32Array.of(dispatch)} />
+        )}
+        {(isKernel || dispatch !== null) && <Metrics store={store} name={label} dispatch={dispatch} />}
+      </div>
+      {dispatches && (
+        <>
+          <h3>{format.counted(rows.length, "dispatch", "dispatches")}</h3>
+          <Table
+            label="Dispatches"
+            rows={rows}
+            most={6}
+            columns={dispatchColumns(store, isKernel)}
+            chosen={(row) => row === dispatch}
+            reveal={dispatch ?? undefined}
+            onChoose={(row) => {
+              store.dispatch.value = row === dispatch ? null : row;
+            }}
+          />
+        </>
+      )}
+    </section>
+  );
+}
+
+function Launch({ store, rows }: { store: Store; rows: Int32Array }) {
+  const { dispatches } = store.work;
+  const uses = useMemo(() => {
+    const counts = new Int32Array(dispatches?.launches.limiter.length ?? 0);
+    if (dispatches) for (const row of rows) counts[dispatches.launch[row]]++;
+    return counts;
+  }, [dispatches, rows]);
+  if (!dispatches) return null;
+  const usual = uses.reduce((best, count, launch) => (count > uses[best] ? launch : best), 0);
+  const others = uses.filter((count) => count > 0).length - 1;
+  const facts = launchFacts(dispatches.launches, usual);
+  if (!facts.length) return null;
+  return (
+    <div>
+      <h3>
+        Launch{" "}
+        {others > 0 && (
+          <small>
+            of {format.count(uses[usual])}; the rest have {format.counted(others, "other configuration")}
+          </small>
+        )}
+      </h3>
+      <Facts facts={facts} />
+    </div>
+  );
+}
+
+function Metrics({ store, name, dispatch }: { store: Store; name: number; dispatch: number | null }) {
+  const facts = (store.counters()?.fields ?? []).flatMap((field): [string, string][] => {
+    const value = dispatch === null ? ofName(field.byName, name) : ofDispatch(field.byDispatch, dispatch);
+    return Number.isFinite(value) ? [[field.name, format.quantity(value, field.unit)]] : [];
+  });
+  if (!facts.length) return null;
+  return (
+    <div>
+      <h3>
+        Metrics <small>{dispatch === null ? "of all its counted dispatches" : "of this dispatch"}</small>
+      </h3>
+      <div class="scrolls">
+        <Facts facts={facts} />
+      </div>
+    </div>
+  );
+}
+
+function dispatchColumns(store: Store, isKernel: boolean): TableColumn[] {
+  const { dispatches, duration, dimensions } = store.work;
+  if (!dispatches) return [];
+  const { id, start, launch, launches } = dispatches;
+  const labelled = (key: string, width: number): TableColumn => {
+    const ranks = store.link.once(`ranks ${key}`, () => ranksOf(dimensions[key].labels));
+    return {
+      title: DIMENSIONS[key],
+      width,
+      grows: width,
+      text: true,
+      key: (row) => ranks[store.placeOf(key, row)],
+      cell: (row) => (key === "name" ? <Name label={store.labelOf(key, row)} /> : store.labelOf(key, row)),
+    };
+  };
+  const geometry = (title: string, what: "grid" | "block", product: string): TableColumn => ({
+    title,
+    width: 104,
+    key: (row) => known(launches[product][launch[row]]),
+    cell: (row) => shape(launches, what, launch[row]),
+  });
+  return [
+    numeric("Id", (row) => id[row], String, 70),
+    ...(start.length
+      ? [
+          numeric(
+            "Start",
+            (row) => start[row],
+            (ns) => (ns == null ? format.UNKNOWN : format.moment(ns, 100)),
+            116,
+          ),
+        ]
+      : []),
+    numeric("Duration", (row) => known(duration[row]), format.time, 84),
+    ...(isKernel ? [] : [labelled("name", 200)]),
+    geometry("Grid", "grid", "blocks"),
+    geometry("Block", "block", "threads_per_block"),
+    labelled("stream", 130),
+    ...["line", "op", "range"]
+      .filter((key) => key in dimensions)
+      .map((key) => labelled(key, key === "line" ? 64 : 120)),
+  ];
+}

@@ -1,0 +1,115 @@
+import { useSignal } from "@preact/signals";
+import type { Totals } from "../data/totals";
+import { Check, Choice, Menu } from "../ui/controls";
+import * as format from "../ui/format";
+import { Histogram, Name, Share } from "../ui/marks";
+import { numeric, Table, type TableColumn } from "../ui/table";
+import { Details } from "./details";
+import { DIMENSIONS } from "./filters";
+import { metricColumns } from "./metrics";
+import type { Store } from "./store";
+
+const AT_FIRST = ["Calls", "Total", "Share", "Mean", "Max", "Durations", "Verdict"];
+
+export function nameColumn(store: Store, key: string): TableColumn {
+  const { labels, full } = store.work.dimensions[key];
+  return {
+    title: DIMENSIONS[key],
+    width: 190,
+    grows: 1,
+    text: true,
+    key: (row) => labels[row],
+    cell: (row) => (
+      <Name label={labels[row]} full={full?.[row]} colour={key === "name" ? store.colour(row) : undefined} />
+    ),
+  };
+}
+
+export function shareColumn(share: (row: number) => number): TableColumn {
+  return { title: "Share", width: 134, key: share, cell: (row) => <Share value={share(row)} /> };
+}
+
+function figures(store: Store, totals: Totals): TableColumn[] {
+  const { dispatches, blocks } = store.work;
+  const spread = (row: number) => `${format.time(totals.least[row])} to ${format.time(totals.most[row])}`;
+  const histogram: TableColumn = {
+    title: "Durations",
+    width: 96,
+    hint: "From the shortest to the longest, on a logarithmic scale",
+    key: (row) => totals.most[row] / totals.least[row],
+    cell: (row) =>
+      totals.total[row] >= 0 && <Histogram counts={totals.histogram(row, 15)} label={spread(row)} />,
+  };
+  const quantiles = ["Median", "p95"].map((title, i) =>
+    numeric(title, (row) => totals.middleAndTail(row)[i], format.time),
+  );
+  return [
+    numeric("Calls", (row) => totals.calls[row], format.count, totals.allCalls < 1e5 ? 64 : 92),
+    numeric("Total", (row) => totals.total[row], format.time),
+    shareColumn((row) => totals.share(row)),
+    numeric("Mean", (row) => totals.mean(row), format.time),
+    ...(dispatches ? quantiles : []),
+    numeric("Min", (row) => totals.least[row], format.time),
+    numeric("Max", (row) => totals.most[row], format.time),
+    ...(dispatches || blocks ? [histogram] : []),
+  ];
+}
+
+export function Kernels({ store }: { store: Store }) {
+  const { dimensions, copy } = store.work;
+  const shown = useSignal(AT_FIRST);
+  const copies = useSignal(!copy.includes(0));
+  const [key, dispatch] = [store.groupBy.value, store.dispatch.value];
+  const totals = store.totals(key, copies.value || (dispatch !== null && !!copy[store.work.group[dispatch]]));
+  const open = store.picks.value[key] ?? (dispatch === null ? undefined : store.placeOf(key, dispatch));
+  const offered = [...figures(store, totals), ...(key === "name" ? metricColumns(store) : [])];
+  const toggle = (title: string, on: boolean) => {
+    shown.value = on ? [...shown.value, title] : shown.value.filter((other) => other !== title);
+  };
+  return (
+    <>
+      <div class="tools">
+        <Choice
+          label="Group by"
+          value={key}
+          options={Object.entries(DIMENSIONS).filter(([name]) => name in dimensions)}
+          onChange={(name) => {
+            store.groupBy.value = name;
+          }}
+        />
+        {copy.includes(1) && (
+          <Check
+            label="Include copies"
+            checked={copies.value}
+            onChange={(on) => {
+              copies.value = on;
+            }}
+          />
+        )}
+        <small class="end">{format.counted(totals.present.length, "row")}</small>
+        <Menu label="Columns">
+          {offered.map(({ title }) => (
+            <Check
+              key={title}
+              label={title}
+              checked={shown.value.includes(title)}
+              onChange={(on) => toggle(title, on)}
+            />
+          ))}
+        </Menu>
+      </div>
+      <Table
+        label="Kernels"
+        rows={totals.present}
+        columns={[nameColumn(store, key), ...offered.filter(({ title }) => shown.value.includes(title))]}
+        sort={{ title: "Total", descending: true }}
+        chosen={(row) => row === open}
+        reveal={open}
+        onChoose={(row) => store.pick(key, row)}
+      />
+      {open !== undefined && totals.present.includes(open) && (
+        <Details store={store} totals={totals} label={open} />
+      )}
+    </>
+  );
+}

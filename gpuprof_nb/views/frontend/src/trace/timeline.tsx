@@ -1,0 +1,116 @@
+import { batch, useComputed } from "@preact/signals";
+import { useMemo, useState } from "preact/hooks";
+import type { HostEvents, Track } from "../data/types";
+import { extentOf, type Mark, trackLane } from "../timeline/lanes";
+import { Timeline } from "../timeline/timeline";
+import * as format from "../ui/format";
+import { Waiting } from "../ui/marks";
+import { hostLayer, launchedIn, workLayer } from "./layers";
+import type { Store } from "./store";
+
+const MOST_ARROWS = 40;
+
+export function TraceTimeline({ store }: { store: Store }) {
+  const { link, about, work } = store;
+  const gpu = link.once("work layer", () => workLayer(store));
+  const hostState = about.sections.includes("host") ? link.watch<HostEvents>("host") : undefined;
+  const trackState = about.sections.includes("tracks") ? link.watch<Track[]>("tracks") : undefined;
+  const [events, tracks] = [hostState?.value, trackState?.value];
+  const host = events && link.once("host layer", () => hostLayer(events));
+  const lanes = useMemo(
+    () => [...gpu.lanes, ...(tracks ?? []).map(trackLane), ...(host?.lanes ?? [])],
+    [gpu, host, tracks],
+  );
+  const extent = useMemo(() => extentOf(gpu.lanes.length ? gpu.lanes : lanes), [gpu, lanes]);
+  const [advice, advise] = useState("");
+  const mask = useComputed(() => {
+    if (!work.blocks || !store.isFiltered()) return store.selected.value;
+    const groups = store.groupMask();
+    return Uint8Array.from(work.blocks.group, (group) => groups[group]);
+  }).value;
+
+  const arrows = ({ layer, span }: Mark): [Mark, Mark][] => {
+    const calls = events?.launchedBy;
+    if (!calls || !host) return [];
+    const rows = layer === gpu.layer ? [span] : [];
+    for (
+      let row = layer === gpu.layer ? -1 : calls.indexOf(span);
+      row >= 0 && rows.length < MOST_ARROWS;
+      row = calls.indexOf(span, row + 1)
+    )
+      rows.push(row);
+    return rows
+      .filter((row) => calls[row] >= 0)
+      .map((row) => [
+        { layer: host.layer, span: calls[row] },
+        { layer: gpu.layer, span: row },
+      ]);
+  };
+  const choose = (mark: Mark | null) => {
+    if (!mark)
+      return batch(() => {
+        store.dispatch.value = store.subset.value = store.span.value = null;
+      });
+    if (mark.layer === gpu.layer) {
+      if (work.blocks) store.pick("name", work.dimensions.name.of[work.blocks.group[mark.span]]);
+      else store.dispatch.value = mark.span;
+    } else if (events) {
+      const item = events.spans.item[mark.span];
+      const [kind, name] = [events.items.kind[item], events.items.name[item] ?? ""];
+      const key = kind === "user" ? "range" : (kind ?? "");
+      const dimension = work.dimensions[key];
+      if (events.launchedBy && key !== "line" && key !== "stack") {
+        store.subset.value = {
+          text: `launched in ${mark.layer.label(mark.span)}`,
+          has: launchedIn(events, mark.span),
+        };
+      } else if (dimension)
+        store.pick(
+          key,
+          dimension.numbers?.indexOf(events.items.line[item]) ?? dimension.labels.indexOf(name),
+        );
+    }
+  };
+  const dispatch = store.dispatch.value;
+  const placed = dispatch !== null && dispatch < gpu.layer.start.length;
+  const inPython = (ns: number) => BigInt(about.originNs) + BigInt(ns);
+  return (
+    <>
+      {lanes.length > 0 && (
+        <Timeline
+          label="Timeline"
+          lanes={lanes}
+          extent={extent}
+          masks={new Map([[gpu.layer, mask]])}
+          span={store.span.value}
+          chosen={placed ? { layer: gpu.layer, span: dispatch } : null}
+          tallest={300}
+          arrows={arrows}
+          onChoose={choose}
+          onSpan={(span) => {
+            if (work.blocks)
+              advise(
+                `A span cannot filter merged blocks. To see it in detail: trace.filter(time=(${span.map(inPython).join(", ")}))`,
+              );
+            else
+              batch(() => {
+                store.span.value = span;
+                store.dispatch.value = null;
+              });
+          }}
+        />
+      )}
+      {[hostState, trackState].map(
+        (state) =>
+          state && !state.value && (state.error || !lanes.length) && <Waiting key={state} state={state} />,
+      )}
+      {events?.mergedFrom && (
+        <p class="faint">
+          The threads have {format.count(events.mergedFrom)} events, so neighbours are merged into blocks and
+          launches have no arrows.
+        </p>
+      )}
+      {advice && <p role="status">{advice}</p>}
+    </>
+  );
+}

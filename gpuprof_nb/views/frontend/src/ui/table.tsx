@@ -1,0 +1,191 @@
+import type { ComponentChild } from "preact";
+import { useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { type Key, sorted } from "../data/order";
+import { useSize } from "./size";
+
+export interface TableColumn {
+  title: string;
+  /** In pixels. A column that `grows` takes this share of what is left over as well. */
+  width: number;
+  grows?: number;
+  text?: boolean;
+  hint?: string;
+  cell(row: number): ComponentChild;
+  key?(row: number): Key;
+}
+
+export interface Sort {
+  title: string;
+  descending: boolean;
+}
+
+interface Props {
+  label: string;
+  rows: Int32Array;
+  columns: TableColumn[];
+  /** The columns' keys are taken to change only when the rows do. */
+  sort?: Sort;
+  most?: number;
+  chosen?(row: number): boolean;
+  /** A row to bring into sight. */
+  reveal?: number;
+  onChoose?(row: number): void;
+  empty?: string;
+}
+
+const ROW = 26;
+const TALLEST = 8e6; // Browsers cut elements off at some millions of pixels, so longer tables scroll faster.
+
+/** A table of any length: only the rows in sight exist. */
+export function Table({ label, rows, columns, most = 10, chosen, reveal, onChoose, ...props }: Props) {
+  const id = useId();
+  const scroller = useRef<HTMLDivElement>(null);
+  const [, height] = useSize(scroller);
+  const [sort, setSort] = useState(props.sort);
+  const [scroll, setScroll] = useState(0);
+  const [cursor, setCursor] = useState(0);
+  const key = columns.find((column) => column.title === sort?.title)?.key;
+  const order = useMemo(() => (key && sort ? sorted(rows, key, sort.descending) : rows), [rows, sort, !key]);
+
+  const sight = Math.max(height - ROW, Math.min(order.length, most) * ROW);
+  const extent = Math.min(order.length * ROW, TALLEST);
+  const pace = extent < TALLEST ? 1 : (order.length * ROW - sight) / (extent - sight);
+  const top = Math.min(scroll, Math.max(extent - sight, 0));
+  const first = Math.max(Math.floor((top * pace) / ROW) - 4, 0);
+  const shown = Array.from(order.subarray(first, first + Math.ceil(sight / ROW) + 9));
+  const active = Math.min(cursor, order.length - 1);
+
+  const moveTo = (wanted: number) => {
+    const place = Math.max(0, Math.min(wanted, order.length - 1));
+    setCursor(place);
+    const [lowest, highest] = [
+      Math.ceil(((place + 1) * ROW - sight) / pace),
+      Math.floor((place * ROW) / pace),
+    ];
+    if (scroller.current) scroller.current.scrollTop = Math.min(Math.max(top, lowest), highest);
+  };
+  useLayoutEffect(() => {
+    const place = reveal === undefined ? -1 : order.indexOf(reveal);
+    if (place >= 0) moveTo(place);
+  }, [reveal]);
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.target !== event.currentTarget) return;
+    const steps: Record<string, number> = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: most,
+      PageUp: -most,
+      End: Infinity,
+      Home: -Infinity,
+    };
+    if (event.key in steps) moveTo(active + steps[event.key]);
+    else if ((event.key === "Enter" || event.key === " ") && !event.shiftKey && active >= 0)
+      onChoose?.(order[active]);
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  const sortBy = ({ title, text }: TableColumn) => {
+    setSort({ title, descending: sort?.title === title ? !sort.descending : !text });
+    moveTo(0);
+  };
+
+  const style = {
+    "--columns": columns
+      .map(({ width, grows }) => (grows ? `minmax(${width}px,${grows}fr)` : `${width}px`))
+      .join(" "),
+    "--least": `${columns.reduce((sum, column) => sum + column.width, 0)}px`,
+    maxHeight: `${(most + 1.5) * ROW}px`,
+  };
+  return (
+    <div
+      class={onChoose ? "table choosable" : "table"}
+      role="grid"
+      aria-label={label}
+      aria-rowcount={order.length + 1}
+      aria-activedescendant={active >= first && active < first + shown.length ? `${id}-${active}` : undefined}
+      tabIndex={0}
+      ref={scroller}
+      style={style}
+      onScroll={(event) => setScroll(event.currentTarget.scrollTop)}
+      onKeyDown={onKeyDown}
+    >
+      <div class="head" role="row">
+        {columns.map((column) => {
+          const direction =
+            sort?.title !== column.title ? undefined : sort.descending ? "descending" : "ascending";
+          return (
+            <div
+              key={column.title}
+              role="columnheader"
+              aria-sort={direction}
+              class={column.text ? "text" : ""}
+              title={column.hint}
+            >
+              {column.key ? (
+                <button type="button" onClick={() => sortBy(column)}>
+                  {column.title}
+                </button>
+              ) : (
+                column.title
+              )}
+            </div>
+          );
+        })}
+      </div>
+      <div class="body" role="rowgroup" style={{ height: `${extent}px` }}>
+        {shown.map((row, offset) => (
+          // biome-ignore lint/a11y/useKeyWithClickEvents: the grid takes the keys
+          <div
+            key={row}
+            id={`${id}-${first + offset}`}
+            role="row"
+            aria-rowindex={first + offset + 2}
+            aria-selected={chosen?.(row)}
+            class={first + offset === active ? "active" : ""}
+            style={{ top: `${top + (first + offset) * ROW - top * pace}px` }}
+            onClick={() => {
+              setCursor(first + offset);
+              onChoose?.(row);
+            }}
+          >
+            {columns.map((column) => (
+              <div key={column.title} role="gridcell" class={column.text ? "text" : ""}>
+                {column.cell(row)}
+              </div>
+            ))}
+          </div>
+        ))}
+      </div>
+      {!order.length && <p class="empty">{props.empty ?? "Nothing matches."}</p>}
+    </div>
+  );
+}
+
+/** A sortable column of numbers. */
+export function numeric(
+  title: string,
+  value: (row: number) => number | null | undefined,
+  format: (value: number | null | undefined) => string,
+  width = 78,
+): TableColumn {
+  return { title, width, key: value, cell: (row) => format(value(row)) };
+}
+
+/** A sortable column of words, shown whole when pointed at. */
+export function textual(
+  title: string,
+  value: (row: number) => string,
+  width: number,
+  grows = 0,
+): TableColumn {
+  return {
+    title,
+    width,
+    grows,
+    text: true,
+    key: value,
+    cell: (row) => <span title={value(row)}>{value(row)}</span>,
+  };
+}
