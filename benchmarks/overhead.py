@@ -12,6 +12,7 @@ import argparse
 import contextlib
 import io
 import multiprocessing
+import os
 import statistics
 import tempfile
 import threading
@@ -23,13 +24,16 @@ from pathlib import Path
 from typing import Any
 
 # The first thousand launches are not timed: they pay for setting up, which is no cost of a launch.
+# The launching thread keeps to one core, since a virtual machine's cores differ by more than the tools do.
 CELL = """\
 for _ in range(1000):
     x.add_(1)
+os.sched_setaffinity(0, cores[-1:])
 began = clock()
 for _ in range(launches):
     x.add_(1)
 ended = clock()
+os.sched_setaffinity(0, cores)
 memory.stop()
 """
 OURS, PROTON, TORCH = "gpuprof_nb", "Proton, trace", "torch.profiler, CPU and CUDA"
@@ -101,6 +105,7 @@ def worker(tool: str, orders: Connection) -> None:
     shell = InteractiveShell.instance()
     names = shell.user_ns
     names.update(x=torch.ones(1024, device="cuda"), clock=time.perf_counter)
+    names.update(os=os, cores=sorted(os.sched_getaffinity(0)))
     profiled = profiler(tool, shell)
 
     def timed(run: Callable[[], Any]) -> tuple[float, Any]:

@@ -18,8 +18,8 @@ def copy(kind="h2d", start=0, end=10, **columns):
     return _event("copies", start, end, {"kind": kind, "device": 0, "stream": 7, **columns})
 
 
-def call(name="cudaLaunchKernel", start=0, end=1, **columns):
-    return _event("api_calls", start, end, {"name": name, "tid": 1, **columns})
+def call(name="cudaLaunchKernel", start=0, end=None, **columns):
+    return _event("api_calls", start, start + 1 if end is None else end, {"name": name, "tid": 1, **columns})
 
 
 def span(name, start, end, kind="user", **columns):

@@ -11,6 +11,7 @@ from gpuprof_nb.model.build import build_trace
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.health import Health, Note
 from gpuprof_nb.model.source import Source
+from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import counted
 from gpuprof_nb.readers import capture_counters, capture_ranges
@@ -43,7 +44,8 @@ def read_capture(
     raw = {table: _read_stream(path / f"{table}.arrows", info, notes) for table in TABLES}
     tables = _tables(raw, code, memory, notes)
     serialized = not raw["counters"].is_empty()
-    notes += capture_counters.sampling_gaps(tables["samples"])
+    work = pl.concat(raw[table].select("device", "start_ns", "end_ns") for table in WORK_TABLES)
+    notes += capture_counters.sampling_gaps(tables["samples"], work)
     notes += _clock_check(tables["kernels"], info)
     process = {"pid": pl.lit(info.pid, pl.Int64), "rank": pl.lit(info.rank, pl.Int64)}
     for table in TABLES:
@@ -64,7 +66,7 @@ def read_capture(
     }  # fmt: skip
     source = Source(
         "gpuprof", "gpuprof_nb", info.tool_version, info.method, "epoch", (str(path),), serialized=serialized, code=code,
-        window_ns=_window(tables, info),
+        window_ns=_window(work, info),
         details={key: value for key, value in details.items() if value},
     )  # fmt: skip
     # What a killed process launched last is unknown.
@@ -141,12 +143,12 @@ def _with_arguments(calls: pl.DataFrame) -> pl.DataFrame:
     return calls.drop("line", "site", "stream", "bytes")
 
 
-def _window(tables: dict[str, pl.DataFrame], info: Status) -> tuple[int, int] | None:
+def _window(work: pl.DataFrame, info: Status) -> tuple[int, int] | None:
     """From the start until both the program and the work that it launched were done."""
     if not info.stop_ns or not info.closed_ns:
         return None
-    ends = [tables[table].select(pl.col("end_ns").max()).item() or 0 for table in ("kernels", "copies")]
-    return info.start_ns, min(max(info.stop_ns, *ends), info.closed_ns)
+    done_ns = work.select(pl.col("end_ns").max()).item() or 0
+    return info.start_ns, min(max(info.stop_ns, done_ns), info.closed_ns)
 
 
 def _clock_check(kernels: pl.DataFrame, info: Status) -> list[Note]:

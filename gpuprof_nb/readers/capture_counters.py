@@ -81,13 +81,23 @@ def with_units(samples: pl.DataFrame, memory: pl.DataFrame | None) -> pl.DataFra
     return pl.concat([samples, levels], how="diagonal_relaxed")
 
 
-def sampling_gaps(samples: pl.DataFrame) -> list[Note]:
+def sampling_gaps(samples: pl.DataFrame, work: pl.DataFrame) -> list[Note]:
+    """A warning if the GPU ran `work` at times that no sample covers."""
     if samples.is_empty():
         return []
-    gap = (pl.col("start_ns") - pl.col("end_ns").shift()).over("device", "counter")
-    gaps = samples.select("counter", gap=gap).filter(pl.col("gap") > 1000)
-    if gaps.is_empty():
+    since = pl.col("end_ns").shift().over("device", "counter")
+    gaps = samples.select("device", since=since, until="start_ns").filter(
+        pl.col("until") - pl.col("since") > 1000
+    )
+    busy = work.sort("start_ns").with_columns(busy_until=pl.col("end_ns").cum_max().over("device"))
+    missed = (
+        gaps.unique()
+        .sort("until")
+        .join_asof(busy, left_on="until", right_on="start_ns", by="device", check_sortedness=False)
+        .filter(pl.col("busy_until") > pl.col("since"))
+    )
+    if missed.is_empty():
         return []
-    lost = gaps.group_by("counter").agg(pl.col("gap").sum(), pl.len()).sort("gap").row(-1, named=True)
-    message = f"Sampling missed {format_ns(lost['gap'])} in {counted(lost['len'], 'gap')}, so sampled totals are too low."
-    return [Note("samples_lost", message, lost["len"])]
+    lost = format_ns((missed["until"] - missed["since"]).sum())
+    message = f"Sampling missed {lost} in {counted(missed.height, 'gap')} with work in them, so sampled totals are too low."
+    return [Note("samples_lost", message, missed.height)]

@@ -88,11 +88,23 @@ def test_samples_lie_under_the_kernel_and_sum_to_its_traffic(cuda):
     assert (reads["unit"][0], trace.health.ok) == ("byte", True)
 
 
-def test_sampling_that_falls_behind_slows_down_and_reports_its_gaps(cuda):
-    trace = cuda.trace("with gp.profile(sample='5us') as p: time.sleep(0.8)", FAKE_slow_decode_ms="60")
-    assert {"sample_interval", "samples_lost"} <= set(trace.health.counts)
+def test_sampling_that_falls_behind_slows_down_and_misses_no_work(cuda):
+    code = """
+        with gp.profile(sample="20us") as p:
+            for _ in range(30):
+                gpu.launch(ns=5_000_000); time.sleep(0.03)
+    """
+    trace = cuda.trace(code, FAKE_decode_us="40")
     reads = trace.samples.filter(counter=READ)
-    assert (reads["end_ns"] - reads["start_ns"])[-1] >= 20_000
+    lengths = reads["end_ns"] - reads["start_ns"]
+    assert (lengths[0], lengths[-1] > 40_000) == (20_000, True)
+    assert reads["value"].sum() == pytest.approx(30 * 10_000_000, rel=0.001)
+    assert (trace.health.ok, "Launches were held" in trace.health.messages[0]) == (True, True)
+
+
+def test_work_that_runs_while_sampling_cannot_is_reported(cuda):
+    trace = cuda.trace("with gp.profile(sample='20us') as p: gpu.launch(ns=3 * 10**9)", FAKE_decode_us="30")
+    assert "sampled totals are too low" in trace.health.messages[0]
 
 
 def test_the_device_s_counters_can_be_searched_and_their_passes_counted(cuda):

@@ -1,6 +1,6 @@
 // libcupti: the range profiler and PM sampling. A kernel reads 2 bytes and writes 1 for each nanosecond.
 //
-// Switches: counters_error (what reading counters returns), lose_range, slow_decode_ms.
+// Switches: counters_error (what reading counters returns), lose_range, decode_us (the cost of a sample).
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
@@ -179,7 +179,7 @@ API(cuptiPmSamplingDecodeData, PmSampling_DecodeData) {
         if (out.count < out.capacity) out.entries()[out.count++] = {start - sampler.first * 400'000'000, end, fake_busy_ns(start, end)};
         sampler.first = false;
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(fake_get("slow_decode_ms")));
+    std::this_thread::sleep_for(std::chrono::microseconds(fake_get("decode_us") * out.count));
     return CUPTI_SUCCESS;
 }
 

@@ -180,7 +180,7 @@ class CuptiBackend final : public Backend {
 
     void start_sampling(const Options& options) {
         try {
-            sampling_ = std::make_unique<Sampling>(*driver_, *current(), options);
+            sampling_ = std::make_unique<Sampling>(*driver_, *current(), options, gate_);
         } catch (const Error& error) {
             recorder().note({"no_samples", std::string("No counters were sampled. ") + error.what()});
         }
@@ -195,7 +195,8 @@ class CuptiBackend final : public Backend {
     const Driver* driver_ = nullptr;
     std::vector<const Cupti*> copies_;
     Replay replay_;
-    Calls calls_{replay_};
+    LaunchGate gate_;
+    Calls calls_{replay_, gate_};
     std::unique_ptr<Sampling> sampling_;
     std::vector<DeviceInfo> devices_;
     Int sensed_ns_ = 0;

@@ -144,6 +144,7 @@ void Calls::on_enter(const Api& api, bool in_driver, const CUpti_CallbackData& d
     if (open.replayed) return;  // a call made by the replay itself
     open.api = nullptr;
     if (!rows.accepting()) return;
+    if (launches(api.kind)) gate_.pass();
     open = {&api, Recorder::begin_call(api.recorded_as.load(std::memory_order_relaxed), data.correlationId)};
     if (!launches(api.kind)) return;
 

@@ -11,12 +11,13 @@
 #include "core/rows.hpp"
 #include "cupti/libraries.hpp"
 #include "cupti/replay.hpp"
+#include "cupti/sampling.hpp"
 
 namespace gpuprof::cupti {
 
 class Calls {
    public:
-    explicit Calls(Replay& replay) : replay_(replay) {}
+    Calls(Replay& replay, LaunchGate& gate) : replay_(replay), gate_(gate) {}
 
     CUptiResult subscribe(const Cupti& cupti);
     void enable(const Options& options);
@@ -51,6 +52,7 @@ class Calls {
     void forget(CUcontext context);
 
     Replay& replay_;
+    LaunchGate& gate_;
     CUpti_SubscriberHandle subscriber_ = nullptr;
     Api driver_apis_[kMostIds], runtime_apis_[kMostIds];
     std::atomic<bool> described_{false};

@@ -12,8 +12,10 @@ namespace {
 using Image = std::vector<std::uint8_t>;
 
 constexpr std::size_t kHardwareBufferBytes = 256 << 20;
-// CUPTI discards whatever one decode finds beyond an image's capacity, so the backlog must stay below it.
-constexpr Int kImageSamples = 8192;
+// CUPTI discards whatever one decode finds beyond an image's capacity, so an image must hold the backlog.
+// A sample takes about 10 KB of one.
+constexpr Int kImageSamples = 8192, kLargestImageSamples = 65536;
+constexpr Int kLongestDrainNs = 200'000'000;
 // The interval doubles after each this many samples, so a cell of any length gives a table of bounded size.
 constexpr Int kSamplesPerInterval = 500'000;
 
@@ -33,11 +35,12 @@ struct SamplingApi {
 
 class DeviceSampler {
    public:
-    DeviceSampler(const Profiler& profiler, std::size_t device, const Options& options)
+    DeviceSampler(const Profiler& profiler, std::size_t device, const Options& options, LaunchGate& gate)
         : cupti_(profiler.cupti),
           api_{cupti_.library},
           metrics_(profiler, profiler.chip_of(device), profiler.availability(device)),
           device_(device),
+          gate_(gate),
           interval_ns_(options.sample_ns) {
         metrics_.select(options.sampled);
         if (std::size_t passes = metrics_.passes(); passes > 1)
@@ -49,7 +52,7 @@ class DeviceSampler {
         object_ = enable.pPmSamplingObject;
         try {
             configure();
-            prepare_images();
+            filling_ = filled_ = empty_ = empty_image(kImageSamples);
             start();
         } catch (const Error&) {
             disable();
@@ -89,27 +92,30 @@ class DeviceSampler {
                      "sample at a fixed interval, which Turing GPUs and the A100 cannot do");
     }
 
-    void prepare_images() {
+    Image empty_image(Int samples) const {
         GPUPROF_PARAMS(CUpti_PmSampling_GetCounterDataSize_Params, size);
         size.pPmSamplingObject = object_;
         size.pMetricNames = metrics_.names();
         size.numMetrics = metrics_.count();
-        size.maxSamples = kImageSamples;
+        size.maxSamples = samples;
         cupti_.check(api_.cuptiPmSamplingGetCounterDataSize(&size), "size a sample buffer");
-        empty_.resize(size.counterDataSize);
+        Image image(size.counterDataSize);
         GPUPROF_PARAMS(CUpti_PmSampling_CounterDataImage_Initialize_Params, clear);
         clear.pPmSamplingObject = object_;
-        clear.counterDataSize = empty_.size();
-        clear.pCounterData = empty_.data();
+        clear.counterDataSize = image.size();
+        clear.pCounterData = image.data();
         cupti_.check(api_.cuptiPmSamplingCounterDataImageInitialize(&clear), "prepare a sample buffer");
-        filling_ = filled_ = empty_;
+        return image;
     }
+
+    Int backlog() const { return (host_ns() - decoded_until_ns_) / interval_ns_; }
 
     void start() {
         GPUPROF_PARAMS(CUpti_PmSampling_Start_Params, params);
         params.pPmSamplingObject = object_;
         cupti_.check(api_.cuptiPmSamplingStart(&params), "start sampling");
         at_this_interval_ = 0;
+        decoded_until_ns_ = host_ns();
     }
 
     void stop() {
@@ -127,20 +133,44 @@ class DeviceSampler {
     }
 
     void keep_up() {
-        Int began_ns = host_ns();
+        Int waiting = std::max<Int>(backlog(), 1);
         decode();
-        bool behind = (host_ns() - began_ns) / interval_ns_ > kImageSamples * 2 / 3;
+        bool behind = backlog() > kImageSamples * 2 / 3;
         if (!behind && at_this_interval_ < kSamplesPerInterval) return;
+        Int cost_ns = behind ? (host_ns() - decoded_until_ns_) / waiting : 0;
+        Int longer_ns = 2 * interval_ns_;
+        while (longer_ns < 2 * cost_ns && longer_ns < 16 * interval_ns_) longer_ns *= 2;
+        std::string paused = std::to_string(change_interval(longer_ns) / 1'000'000);
+        recorder().note({"sample_interval",
+                         "The sampling interval grew to " + std::to_string(longer_ns / 1000) + " µs, " +
+                             (behind ? "since decoding could not keep up" : "to keep a long capture small") +
+                             ". Launches were held for " + paused + " ms meanwhile, so that none ran unsampled.",
+                         false});
+    }
+
+    // Nothing is counted between a stop and the next start, so the GPU is left without work for that time.
+    // Returns how long launches were held.
+    Int change_interval(Int interval_ns) {
+        std::lock_guard closed(gate_);
+        Int closed_ns = host_ns();
+        // The wait is bounded, since queued work may itself be waiting for a launch that is held.
+        while (recorder().tally().missing && host_ns() - closed_ns < kLongestDrainNs) {
+            cupti_.cuptiActivityFlushAll(0);
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
         stop();
-        interval_ns_ *= 2;
-        recorder().note({"sample_interval", "The sampling interval grew to " + std::to_string(interval_ns_ / 1000) + " µs, " +
-                         (behind ? "since decoding could not keep up." : "to keep a long capture small."), false});
+        interval_ns_ = interval_ns;
         configure();
         start();
+        std::this_thread::sleep_for(std::chrono::nanoseconds(std::min<Int>(2 * interval_ns, 10'000'000)));
+        return host_ns() - closed_ns;
     }
 
     // Decoding takes most of a 20 us interval, so evaluating and clearing happen beside it.
     void decode() {
+        if (Int waiting = backlog(); waiting > kImageSamples * 9 / 10)
+            filling_ = empty_image(std::min(waiting * 3 / 2, kLargestImageSamples));
+        decoded_until_ns_ = host_ns();
         GPUPROF_PARAMS(CUpti_PmSampling_DecodeData_Params, params);
         params.pPmSamplingObject = object_;
         params.pCounterDataImage = filling_.data();
@@ -190,7 +220,8 @@ class DeviceSampler {
     SamplingApi api_;
     Metrics metrics_;
     std::size_t device_;
-    Int interval_ns_, at_this_interval_ = 0;
+    LaunchGate& gate_;
+    Int interval_ns_, at_this_interval_ = 0, decoded_until_ns_ = 0;
     std::vector<Name> names_;
     CUpti_PmSampling_Object* object_ = nullptr;
     Image empty_, filling_, filled_;
@@ -206,7 +237,7 @@ struct Sampling::State {
     std::vector<std::unique_ptr<DeviceSampler>> samplers;
 };
 
-Sampling::Sampling(const Driver& driver, const Cupti& cupti, const Options& options) {
+Sampling::Sampling(const Driver& driver, const Cupti& cupti, const Options& options, LaunchGate& gate) {
     driver.cuInit(0);
     state_.reset(new State{Profiler(cupti), {}});
     int count = 0;
@@ -218,7 +249,7 @@ Sampling::Sampling(const Driver& driver, const Cupti& cupti, const Options& opti
         if (driver.cuDevicePrimaryCtxGetState(ordinal, &flags, &active) == CUDA_SUCCESS && active) used.push_back(ordinal);
     }
     if (used.empty()) used.push_back(0);
-    for (int ordinal : used) state_->samplers.push_back(std::make_unique<DeviceSampler>(state_->profiler, ordinal, options));
+    for (int ordinal : used) state_->samplers.push_back(std::make_unique<DeviceSampler>(state_->profiler, ordinal, options, gate));
 }
 
 Sampling::~Sampling() = default;
