@@ -31,9 +31,12 @@ FAULTS = {
         mended="b = a @ a\nstacked.mul_(0.5);",
     ),
     "sync_in_loop": Fault(
-        faulty="total = 0\nfor _ in range(40):\n    loss = (a @ a).sum()\n    total += loss.item()\n    sum(range(8000))",
+        setup="tall = torch.cat([a] * 8)",
+        faulty="total = 0\nfor _ in range(20):\n    loss = (tall @ a).sum()\n"
+        "    total += loss.item()\n    sum(range(20000))",
         line=4,
-        mended="total = 0\nfor _ in range(40):\n    loss = (a @ a).sum()\n    total += loss\n    sum(range(8000))\ntotal.item()",
+        mended="total = 0\nfor _ in range(20):\n    loss = (tall @ a).sum()\n"
+        "    total += loss\n    sum(range(20000))\ntotal.item()",
     ),
     "pageable_copy": Fault(
         setup="host = torch.randn(2**24); pinned = host.pin_memory()",
@@ -42,7 +45,8 @@ FAULTS = {
         mended="for _ in range(8):\n    batch = pinned.cuda(non_blocking=True)\n    b = a @ a",
     ),
     "fusable_run": Fault(
-        setup="def gelu(x):\n    return 0.5 * x * (1 + torch.tanh(0.79788 * (x + 0.044715 * x * x * x)))\nfused = torch.compile(gelu)",
+        setup="def gelu(x):\n    return 0.5 * x * (1 + torch.tanh(0.79788 * (x + 0.044715 * x * x * x)))\n"
+        "fused = torch.compile(gelu)",
         faulty="for _ in range(4):\n    b = a @ a\n    y = gelu(big)",
         line=3,
         mended="for _ in range(4):\n    b = a @ a\n    y = fused(big)",
@@ -68,14 +72,14 @@ FAULTS = {
     ),
     "throttled": Fault(
         setup="large = torch.randn(16384, 16384, device='cuda', dtype=torch.bfloat16)",
-        faulty="for _ in range(150):\n    b = large @ large",
+        faulty="for _ in range(150):\n    b = large @ large\ntorch.cuda.synchronize()",
         line=None,
         mended="time.sleep(1.5)\nfor _ in range(10):\n    b = a @ a\n    time.sleep(0.1)",
         flags="",
     ),
     "memory_bound": Fault(
         setup="weights = torch.randn(8192, 8192, device='cuda', dtype=torch.bfloat16); inputs = weights[:1024].clone()",
-        faulty="b = a @ a\nys = [row @ weights for row in inputs[:8]]",
+        faulty="b = a @ a\nys = [row @ weights for row in inputs[:16]]",
         line=2,
         mended="b = a @ a\nys = inputs @ weights",
         flags="--warmup 1 --counters roofline",
