@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 
 from gpuprof_nb.collector.library import query
 
@@ -12,9 +13,10 @@ def count_passes(counters: Sequence[str], chip: str | None = None) -> int:
     return int(query("passes", backend="cupti", counters=",".join(counters), chip=chip or ""))
 
 
-def offered_names(*, sampled: bool = False) -> list[str]:
+@cache  # asking attaches CUPTI and detaches it again
+def offered_names(*, sampled: bool = False) -> tuple[str, ...]:
     """The present GPU's counters, without their suffixes."""
-    return list(query("counter_names", backend="cupti", sample_ns=int(sampled)))
+    return tuple(query("counter_names", backend="cupti", sample_ns=int(sampled)))
 
 
 def offered(*, sampled: bool = False) -> list[dict[str, str]]:

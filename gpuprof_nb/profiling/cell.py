@@ -103,7 +103,7 @@ class Cell:
                 self._steps.append((node.lineno, self._compile(node, shown, is_last=node is statements[-1])))
 
     def _compile(self, node: ast.stmt, shown: str, is_last: bool) -> CodeType:
-        tree: ast.AST
+        tree: Any  # IPython's compiler is declared for text, and takes a tree as `compile` does
         if is_last and shown != "none" and isinstance(node, ast.Expr):
             tree, mode = ast.Expression(node.value), "eval"
         elif shown == "all" or (is_last and shown == "last"):

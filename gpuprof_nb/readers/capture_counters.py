@@ -98,6 +98,6 @@ def sampling_gaps(samples: pl.DataFrame, work: pl.DataFrame) -> list[Note]:
     )
     if missed.is_empty():
         return []
-    lost = format_ns((missed["until"] - missed["since"]).sum())
+    lost = format_ns(int((missed["until"] - missed["since"]).sum()))
     message = f"Sampling missed {lost} in {counted(missed.height, 'gap')} with work in them, so sampled totals are too low."
     return [Note("samples_lost", message, missed.height)]
