@@ -7,8 +7,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from gpuprof_nb.model.arrays import NEVER, Flags, Ints, by_name, groups, ints, nullable, rows_of, take
-from gpuprof_nb.model.nesting import innermost
+from gpuprof_nb.model import nesting
+from gpuprof_nb.model.arrays import (
+    NEVER,
+    Flags,
+    Ints,
+    groups,
+    ints,
+    is_sorted,
+    matching,
+    nullable,
+    rows_of,
+    subset,
+    take,
+)
 from gpuprof_nb.model.tables import ID_COLUMNS
 from gpuprof_nb.model.trace import Trace
 
@@ -19,24 +31,29 @@ POSITIONS = ("line", "stack")
 _AUTOGRAD = "autograd::engine::evaluate_function"
 
 
+def columns_of(trace: Trace, table: str, columns: Sequence[str]) -> pl.DataFrame:
+    # The streaming engine would cut the columns into pieces, which numpy would then have to join.
+    return trace.scan(table).select(columns).collect(engine="in-memory").rechunk()
+
+
 def calls_of(trace: Trace) -> pl.DataFrame:
     columns = ("call_id", "name", "start_ns", "end_ns", "tid", "correlation_id", *PROCESS)
-    return trace.cached("calls", lambda: trace.scan("api_calls").select(columns).collect().rechunk())
+    return trace.cached("calls", lambda: columns_of(trace, "api_calls", columns))
 
 
 def ranges_of(trace: Trace) -> pl.DataFrame:
     columns = ("range_id", "parent_id", "name", "kind", "line", "start_ns", "end_ns", *PROCESS, "tid")
-    return trace.cached("range tree", lambda: trace.scan("ranges").select(columns).collect().rechunk())
+    return trace.cached("range tree", lambda: columns_of(trace, "ranges", columns))
 
 
 def is_kind(trace: Trace, *kinds: str) -> Flags:
     """For each range, whether it is of one of these kinds."""
-    return trace.cached(f"is {kinds}", lambda: by_name(ranges_of(trace)["kind"], kinds.__contains__) > 0)
+    return trace.cached(f"is {kinds}", lambda: matching(ranges_of(trace)["kind"], kinds.__contains__))
 
 
 def _links(trace: Trace, table: str) -> pl.DataFrame:
     columns = (ID_COLUMNS[table], *PROCESS, "correlation_id", "range_id")
-    return trace.cached(f"{table} links", lambda: trace.scan(table).select(columns).collect())
+    return trace.cached(f"{table} links", lambda: columns_of(trace, table, columns))
 
 
 def launch_rows(trace: Trace, table: str = "kernels") -> Ints:
@@ -50,11 +67,15 @@ def launch_rows(trace: Trace, table: str = "kernels") -> Ints:
         ids, wanted = ints(calls["correlation_id"], NEVER), ints(work["correlation_id"], NEVER)
         starts, callers = ints(calls["start_ns"], -NEVER), groups(calls, PROCESS)
         for process, rows in groups(work, PROCESS).items():
-            if (own := callers.get(process)) is not None:
-                own = own[ids[own] != NEVER]
+            if (own := callers.get(process)) is None:
+                continue
+            keys = subset(ids, own)
+            if keys.min() == NEVER or not is_sorted(subset(starts, own)):
                 # A runtime call and the driver call inside it share an id; the outer one is the user's.
+                own = own[keys != NEVER]
                 own = own[np.argsort(starts[own], kind="stable")]
-                found[rows] = take(own, rows_of(ids[own], wanted[rows]))
+                keys = ids[own]
+            found[rows] = take(own, rows_of(keys, subset(wanted, rows)))
         return found
 
     return trace.cached(f"{table} launch rows", compute)
@@ -75,6 +96,11 @@ def launches(trace: Trace, table: str = "kernels") -> pl.DataFrame:
     return trace.cached(f"{table} launches", compute)
 
 
+def _launch_points(trace: Trace, table: str) -> pl.DataFrame:
+    times = take(ints(calls_of(trace)["start_ns"], NEVER), launch_rows(trace, table), NEVER)
+    return _links(trace, table).select(PROCESS).hstack([pl.Series("at_ns", times)])
+
+
 def range_rows(trace: Trace, ids: pl.Series) -> Ints:
     """The row of `ranges` that has each of `ids`, or -1."""
     if not ids.count():
@@ -86,7 +112,10 @@ def _holding(trace: Trace, points: pl.DataFrame, among: Flags, by: tuple[str, ..
     if not among.any():
         return np.full(points.height, -1)
     ranges = ranges_of(trace)
-    return range_rows(trace, innermost(points, ranges if among.all() else ranges.filter(among), by))
+    if among.all():
+        return nesting.innermost_rows(points, ranges, by)
+    chosen = ranges.select("range_id", "start_ns", "end_ns", *by).filter(among)
+    return take(np.flatnonzero(among), nesting.innermost_rows(points, chosen, by))
 
 
 def parent_rows(trace: Trace) -> Ints:
@@ -99,7 +128,7 @@ def parent_rows(trace: Trace) -> Ints:
         ranges = ranges_of(trace)
         parents = range_rows(trace, ranges["parent_id"])
         roots = np.flatnonzero(parents < 0)
-        adopted = roots[by_name(ranges["name"].gather(roots), lambda name: name.startswith(_AUTOGRAD)) > 0]
+        adopted = roots[matching(ranges["name"].gather(roots), lambda name: name.startswith(_AUTOGRAD))]
         if len(adopted):
             points = ranges[adopted].rename({"start_ns": "at_ns"})
             elsewhere = ~np.isin(ints(ranges["tid"]), ints(points["tid"].unique()))
@@ -168,7 +197,7 @@ def enclosing_rows(trace: Trace, key: str, table: str = "kernels") -> Ints:
         if not wanted.any():
             return np.full(trace.height(table), -1)
         if key in POSITIONS:
-            return _holding(trace, launches(trace, table).rename({"launch_ns": "at_ns"}), wanted, PROCESS)
+            return _holding(trace, _launch_points(trace, table), wanted, PROCESS)
         return nearest(trace, innermost_rows(trace, table), wanted)
 
     return trace.cached(f"{table} {key} rows", compute)

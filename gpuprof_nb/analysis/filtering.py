@@ -16,6 +16,7 @@ from gpuprof_nb.analysis.parts import each_part
 from gpuprof_nb.analysis.timeline.steps import step_table, steps_of
 from gpuprof_nb.analysis.timeline.work import work_of
 from gpuprof_nb.model.arrays import NEVER, Flags, Ints, by_name, groups, ints, running
+from gpuprof_nb.model.combine import extent
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.health import Health
 from gpuprof_nb.model.tables import ID_COLUMNS, SCHEMAS, WORK_TABLES
@@ -119,10 +120,7 @@ def _steps(trace: Trace, value: Any) -> list[int] | str:
 
 
 def _has_rank(part: Trace, ranks: list[int] | None) -> bool:
-    if ranks is None:
-        return True
-    firsts = pl.concat(part.scan(name).select("rank").head(1) for name in (*ID_COLUMNS, "totals"))
-    return bool(firsts.collect()["rank"].is_in(ranks).any())
+    return ranks is None or extent(part).rank in ranks
 
 
 def _matcher(texts: list[Text], whole: bool) -> Callable[[str], bool]:

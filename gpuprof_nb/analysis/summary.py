@@ -105,11 +105,10 @@ def _from_counts(ranks: Iterable[pl.DataFrame], keys: list[str]) -> pl.LazyFrame
         return low + (high - low) * (at - at.floor())
 
     total = pl.when(count.sum() > 0).then((duration * count).sum())
-    return (
-        pl.concat(held).lazy().with_columns(ns="duration_ns").sort("ns").group_by(keys, maintain_order=True).agg(
-            calls=pl.sum("count"), total_ns=total, mean_ns=total / count.sum(), median_ns=quantile(0.5),
-            p95_ns=quantile(0.95), min_ns=duration.min(), max_ns=duration.max(),
-        )
+    ordered = pl.concat(held).lazy().with_columns(ns="duration_ns").sort("ns")
+    return ordered.group_by(keys, maintain_order=True).agg(
+        calls=pl.sum("count"), total_ns=total, mean_ns=total / count.sum(), median_ns=quantile(0.5),
+        p95_ns=quantile(0.95), min_ns=duration.min(), max_ns=duration.max(),
     )  # fmt: skip
 
 

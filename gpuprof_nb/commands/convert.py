@@ -1,4 +1,4 @@
-"""`gpuprof-nb convert`: any trace as a saved trace, Parquet, CSV or Chrome trace JSON."""
+"""`gpuprof-nb convert`: any trace as a saved trace, a store of ranks, Parquet, CSV or Chrome trace JSON."""
 
 from __future__ import annotations
 
@@ -10,11 +10,14 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from gpuprof_nb.commands import output
+from gpuprof_nb.commands import cluster, output
 from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.partitioned import is_store
 from gpuprof_nb.model.tables import SCHEMAS
 from gpuprof_nb.model.trace import Trace
-from gpuprof_nb.readers.load import load
+from gpuprof_nb.model.units import counted
+from gpuprof_nb.readers.convert import DEFAULT_WORKERS, convert_units
+from gpuprof_nb.readers.load import find_units, load
 
 _BY_ENDING = {".csv": "csv", ".parquet": "parquet", ".json": "chrome", ".json.gz": "chrome"}
 _ABOUT = "about.json"
@@ -28,12 +31,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder for all tables, or a .csv, .parquet or .json file",
     )  # fmt: skip
     parser.add_argument(
-        "--format", "--to", choices=("gpuprof", "parquet", "csv", "chrome", "json"),
-        help="json is chrome. Default: by the ending of OUT, else gpuprof, which gp.load opens",
+        "--format", "--to", choices=("gpuprof", "store", "parquet", "csv", "chrome", "json"),
+        help="json is chrome. Default: by the ending of OUT, else store for several ranks and gpuprof for "
+        "the rest. gp.load opens both",
     )  # fmt: skip
     parser.add_argument(
         "--table", choices=SCHEMAS, help="the table for a .csv or .parquet file (default: kernels)"
     )
+    parser.add_argument(
+        "-j", "--workers", "--jobs", type=int, metavar="N",
+        help=f"processes that write a store (default: up to {DEFAULT_WORKERS})",
+    )  # fmt: skip
+    cluster.add_scheduler_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,6 +55,12 @@ def run(args: argparse.Namespace) -> int:
         raise TraceError(f"{target}: the name says {implied}, but --format says {chosen}.")
     if args.table and chosen not in ("csv", "parquet"):
         raise TraceError("--table needs --format csv or parquet. The other formats hold every table.")
+    if not (implied or args.table) and args.format in (None, "store", "parquet") and _stored(args, target):
+        return 0
+    if chosen == "store":
+        raise TraceError(f"{args.paths[0]}: this is a store already.")
+    if args.scheduler:
+        raise TraceError("--scheduler spreads ranks over a cluster, so it applies only to --format store.")
     trace = load(args.paths[0] if len(args.paths) == 1 else args.paths)
     output.refuse_to_overwrite(target, [*args.paths, *trace.source.paths])
     if chosen == "gpuprof":
@@ -56,6 +71,24 @@ def run(args: argparse.Namespace) -> int:
         _write_tables(trace, target, chosen, args.table, as_folder=not (implied or args.table))
     output.print_caveats(trace)
     return 0
+
+
+def _stored(args: argparse.Namespace, target: Path) -> bool:
+    """Write a store if one was asked for, or if the input is several ranks."""
+    if is_store(Path(args.paths[0]).expanduser()):
+        return False
+    with find_units(args.paths) as units:
+        ranks = {unit.rank for unit in units} - {None}
+        if not (len(ranks) > 1 or args.format == "store" or args.scheduler or is_store(target)):
+            return False
+        output.refuse_to_overwrite(target, args.paths)
+        with cluster.connected(args.scheduler) as client:
+            trace = convert_units(
+                units, target, listed=len(args.paths) > 1, workers=args.workers, client=client
+            )
+    print(f"{target}: {counted(len(trace.parts), 'rank')}, {counted(trace.height('kernels'), 'kernel')}")
+    output.print_caveats(trace)
+    return True
 
 
 def _write_tables(trace: Trace, target: Path, ending: str, table: str | None, as_folder: bool) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -11,6 +11,7 @@ import polars as pl
 
 Ints = npt.NDArray[np.int64]
 Flags = npt.NDArray[np.bool_]
+T = TypeVar("T", bound=np.generic)
 
 NEVER = -(2**62)
 """An unknown time. Differences with it do not overflow."""
@@ -18,7 +19,22 @@ _MOST_SLOTS_A_KEY = 32
 
 
 def ints(column: pl.Series, unknown: int = -1) -> Ints:
-    return column.cast(pl.Int64).fill_null(unknown).to_numpy()
+    """Often a view of the column, and so read-only."""
+    column = column if column.dtype == pl.Int64 else column.cast(pl.Int64)
+    if column.null_count() == len(column):
+        return np.broadcast_to(np.int64(unknown), len(column))
+    return (column.fill_null(unknown) if column.has_nulls() else column).to_numpy()
+
+
+def subset(values: npt.NDArray[T], rows: Ints) -> npt.NDArray[T]:
+    """`values[rows]` for rows in increasing order. A run of rows, the usual case, costs no copy."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return values[rows[0] : rows[-1] + 1]
+    return values[rows]
+
+
+def is_sorted(values: Ints) -> bool:
+    return bool((values[1:] >= values[:-1]).all())
 
 
 def nullable(values: Ints, unknown: int = -1) -> pl.Series:
@@ -29,7 +45,11 @@ def nullable(values: Ints, unknown: int = -1) -> pl.Series:
 
 def take(values: Ints, rows: Ints, unknown: int = -1) -> Ints:
     """`values[rows]`, where row -1 gives `unknown`."""
-    return np.append(values, unknown)[rows]
+    if not len(values):
+        return np.full(len(rows), unknown)
+    taken = values[rows]
+    taken[rows < 0] = unknown
+    return taken
 
 
 def rows_of(keys: Ints, wanted: Ints) -> Ints:
@@ -37,6 +57,10 @@ def rows_of(keys: Ints, wanted: Ints) -> Ints:
     if not len(keys):
         return np.full(len(wanted), -1)
     low, high = int(keys.min()), int(keys.max())
+    if high - low == len(keys) - 1 and (keys[1:] > keys[:-1]).all():
+        found = wanted - low
+        found[(wanted < low) | (wanted > high)] = -1
+        return found
     if high - low < _MOST_SLOTS_A_KEY * len(keys):
         slots = np.full(high - low + 2, -1)
         slots[keys[::-1] - low] = np.arange(len(keys) - 1, -1, -1)
@@ -48,13 +72,24 @@ def rows_of(keys: Ints, wanted: Ints) -> Ints:
 
 def by_name(names: pl.Series, judge: Callable[[str], int], unknown: int = 0) -> Ints:
     """`judge` of each row of a Categorical column, called once a distinct name."""
-    codes = ints(names.to_physical()) + 1
-    row = np.full(int(codes.max(initial=0)) + 1, -1)
-    row[codes] = np.arange(len(codes))
-    used = np.flatnonzero(row[1:] >= 0) + 1
-    verdicts = np.full(len(row), unknown)
-    verdicts[used] = [judge(name) for name in names.gather(row[used])]
-    return verdicts[codes]
+    return _judged(names, judge, np.int64(unknown))
+
+
+def matching(names: pl.Series, test: Callable[[str], object]) -> Flags:
+    """Whether each row of a Categorical column passes `test`. Null does not."""
+    return _judged(names, lambda name: bool(test(name)), np.False_)
+
+
+def _judged(names: pl.Series, judge: Callable[[str], int], unknown: T) -> npt.NDArray[T]:
+    codes = names.to_physical()
+    distinct = (names.head(1) if _is_constant(codes) else names.unique()).drop_nulls()
+    verdicts = [judge(name) for name in distinct]
+    if len({*verdicts, *([unknown] if names.has_nulls() else [])}) <= 1:
+        return np.full(len(names), verdicts[0] if verdicts else unknown, dtype=unknown.dtype)
+    used = distinct.to_physical().to_numpy()
+    table = np.full(int(used.max()) + 2, unknown)
+    table[used] = verdicts
+    return table.take(codes.fill_null(len(table) - 1).to_numpy())
 
 
 def groups(frame: pl.DataFrame, keys: Sequence[str]) -> dict[tuple[Any, ...], Ints]:
@@ -76,7 +111,7 @@ def _is_constant(column: pl.Series) -> bool:
     return nulls == len(column) or (not nulls and column.min() == column.max())
 
 
-def sums(labels: Ints, values: Ints, count: int) -> Ints:
+def sums(labels: npt.NDArray[np.integer[Any]], values: Ints, count: int) -> Ints:
     """The exact sum of `values` for each label from 0 to `count` - 1."""
     totals = np.zeros(count, dtype=np.int64)
     np.add.at(totals, labels, values)
@@ -85,4 +120,6 @@ def sums(labels: Ints, values: Ints, count: int) -> Ints:
 
 def running(values: Ints) -> Ints:
     """Item i is the sum of the first i values."""
-    return np.append(0, np.cumsum(values))
+    totals = np.zeros(len(values) + 1, dtype=np.int64)
+    np.cumsum(values, out=totals[1:])
+    return totals

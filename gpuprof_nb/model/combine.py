@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -25,6 +25,35 @@ _REFERENCES = {
 _NOTES_OF_A_KIND = 4
 
 
+@dataclass(frozen=True)
+class Extent:
+    """What renumbering needs to know of a trace. A store keeps it, so that opening one reads no table."""
+
+    rank: int | None
+    next_ids: dict[str, int]
+
+
+def extent(trace: Trace) -> Extent:
+    def compute() -> Extent:
+        ranks = pl.concat(trace.scan(table).select(pl.min("rank")) for table in (*ID_COLUMNS, "totals"))
+        largest = (trace.scan(table).select(pl.max(column)) for table, column in ID_COLUMNS.items())
+        rank, *ids = (frame.item() for frame in pl.collect_all([ranks.min(), *largest]))
+        return Extent(
+            rank, {t: 0 if last is None else last + 1 for t, last in zip(ID_COLUMNS, ids, strict=True)}
+        )
+
+    return trace.cached("extent", compute)
+
+
+def with_rank(trace: Trace, rank: int) -> Trace:
+    tables = {
+        name: trace.scan(name).with_columns(pl.col("rank").fill_null(rank))
+        for name, schema in SCHEMAS.items()
+        if "rank" in schema
+    }
+    return trace.replace(trace.source, trace.health, **tables)
+
+
 class Renumbering:
     """Gives one trace after another ids and device keys that no earlier one has."""
 
@@ -32,6 +61,12 @@ class Renumbering:
         self._next_id = dict.fromkeys(ID_COLUMNS, 0)
         self._keys: dict[tuple[Any, ...], int] = {}
         self._devices: dict[int, dict[str, Any]] = {}
+        self._latest: list[int] = []
+
+    @property
+    def latest_devices(self) -> pl.DataFrame:
+        """The devices of the last trace, under their new keys."""
+        return pl.DataFrame([self._devices[key] for key in self._latest], schema=SCHEMAS["devices"])
 
     @property
     def devices(self) -> pl.DataFrame:
@@ -42,9 +77,9 @@ class Renumbering:
         """Every table of `trace` but `devices`, renumbered."""
         keys = self._device_keys(trace)
         offsets = dict(self._next_id)
-        for table, column in ID_COLUMNS.items():
-            largest = trace.scan(table).select(pl.col(column).max()).collect().item()
-            self._next_id[table] += 0 if largest is None else largest + 1
+        self._latest = sorted(set(keys.values()))
+        for table, count in extent(trace).next_ids.items():
+            self._next_id[table] += count
         tables = {}
         for table, schema in SCHEMAS.items():
             changes = [pl.col(name) + offsets[owner] for name, owner in _REFERENCES.items() if name in schema]
@@ -57,7 +92,7 @@ class Renumbering:
         return tables
 
     def _device_keys(self, trace: Trace) -> dict[int, int]:
-        ranks = trace.scan("kernels").select(pl.col("rank").min()).collect().item()
+        ranks = extent(trace).rank
         keys = {}
         for row in trace.devices.drop_nulls("device").iter_rows(named=True):
             if row["uuid"] or row["pci_id"]:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
+from gpuprof_nb.model.arrays import NEVER, Ints, groups, ints, nullable, subset, take
+
 THREAD = ("rank", "pid", "tid")
 
 
 def _known(columns: tuple[str, ...]) -> list[pl.Expr]:
-    """As-of joins never match null keys, but an unknown rank or thread must match itself."""
+    """An unknown rank or thread must match itself."""
     return [pl.col(name).fill_null(-1) for name in columns]
 
 
@@ -28,55 +30,58 @@ def with_parents(ranges: pl.DataFrame) -> pl.DataFrame:
     by = [spans["range_id"], -spans["end_ns"], spans["start_ns"], *(spans[name] for name in keys)]
     ordered = spans[np.lexsort([column.to_numpy() for column in by])]
     threads = ordered.select(pl.struct(keys).rle_id()).to_series() if keys else ordered["row"] * 0
-    parents = ordered["range_id"].gather(_nearest_longer(ordered["end_ns"], threads))
+    previous = np.where(np.diff(ints(threads), prepend=-1) == 0, np.arange(len(threads)) - 1, -1)
+    parents = ordered["range_id"].gather(nullable(_nearest_longer(ints(ordered["end_ns"]), previous)))
     unknown = pl.repeat(None, ranges.height, dtype=pl.Int64, eager=True)
     return ranges.with_columns(parent_id=unknown.scatter(ordered["row"], parents.cast(pl.Int64)))
 
 
-def _nearest_longer(ends: pl.Series, threads: pl.Series) -> pl.Series:
-    """For each row, the nearest earlier row of its thread that ends no sooner. Rows are in start order.
+def _nearest_longer(ends: Ints, pointer: Ints) -> Ints:
+    """For each row, the nearest earlier row of its thread that ends no sooner, or -1.
 
-    Each row points at a candidate. While that one ends too soon, the row takes over the candidate's
-    own pointer, so the jumps grow and a few rounds settle all rows, however they overlap.
+    Rows are in start order, and `pointer` is the previous row of each one's thread. While that candidate
+    ends too soon, the row takes over the candidate's own pointer, so the jumps grow and a few rounds
+    settle all rows, however they overlap.
     """
-    rows = pl.int_range(len(ends), eager=True)
-    pointer = pl.select(pl.when(threads == threads.shift()).then(rows - 1)).to_series()
-    unsettled = rows
-    while len(unsettled):
-        candidate = pointer.gather(unsettled)
-        too_short = (ends.gather(candidate) < ends.gather(unsettled)).fill_null(False)
-        unsettled, candidate = unsettled.filter(too_short), candidate.filter(too_short)
-        pointer = pointer.scatter(unsettled, pointer.gather(candidate))
+    ends, unsettled = np.append(ends, np.iinfo(np.int64).max), np.arange(len(pointer))
+    while len(unsettled := unsettled[ends[pointer[unsettled]] < ends[unsettled]]):
+        pointer[unsettled] = pointer[pointer[unsettled]]
     return pointer
 
 
 def innermost(points: pl.DataFrame, ranges: pl.DataFrame, by: tuple[str, ...] = THREAD) -> pl.Series:
     """For each row of `points`, the id of the innermost of `ranges` that holds its `at_ns`, or null."""
-    ordered = (
-        ranges.drop_nulls(["start_ns", "end_ns"])
-        .select("range_id", "start_ns", "end_ns", *_known(by))
-        .sort(*by, "start_ns", -pl.col("end_ns"), "range_id")
-    )
-    if ordered.is_empty() or points.is_empty():
-        return pl.repeat(None, points.height, dtype=pl.Int64, eager=True).alias("range_id")
-    ends = ordered["end_ns"]
-    outer = _nearest_longer(ends, ordered.select(pl.struct(by).rle_id()).to_series())
-    last_opened = (
-        points.select("at_ns", *_known(by))
-        .with_row_index("point")
-        .drop_nulls("at_ns")
-        .sort("at_ns")
-        .join_asof(
-            ordered.with_row_index("row").select("start_ns", pl.col("row").cast(pl.Int64), *by),
-            left_on="at_ns", right_on="start_ns", by=by, check_sortedness=False,
-        )
-    )  # fmt: skip
-    row = pl.repeat(None, points.height, dtype=pl.Int64, eager=True)
-    row = row.scatter(last_opened["point"], last_opened["row"])
-    at, unsettled = points["at_ns"], pl.int_range(points.height, eager=True)
-    while len(unsettled):
-        candidate = row.gather(unsettled)
-        closed = (ends.gather(candidate) <= at.gather(unsettled)).fill_null(False)
-        unsettled = unsettled.filter(closed)
-        row = row.scatter(unsettled, outer.gather(candidate.filter(closed)))
-    return ordered["range_id"].gather(row)
+    return ranges["range_id"].gather(nullable(innermost_rows(points, ranges, by)))
+
+
+def innermost_rows(points: pl.DataFrame, ranges: pl.DataFrame, by: tuple[str, ...] = THREAD) -> Ints:
+    """Likewise, but the row of `ranges`, or -1."""
+    found, times = np.full(points.height, -1), ints(points["at_ns"], NEVER)
+    starts, ends, ids = (ints(ranges[name], NEVER) for name in ("start_ns", "end_ns", "range_id"))
+    threads = groups(ranges, by)
+    for thread, asked in groups(points, by).items():
+        if (rows := threads.get(thread)) is None:
+            continue
+        start, end = subset(starts, rows), subset(ends, rows)
+        if (start[1:] <= start[:-1]).any() or min(start.min(), end.min()) == NEVER:
+            rows = rows[(start != NEVER) & (end != NEVER)]
+            rows = rows[np.lexsort((ids[rows], -ends[rows], starts[rows]))]
+            start, end = starts[rows], ends[rows]
+        if len(rows):
+            found[asked] = take(rows, _holders(start, end, subset(times, asked)))
+    return found
+
+
+def _holders(start: Ints, end: Ints, at: Ints) -> Ints:
+    place = np.searchsorted(start, at, side="right")
+    place -= 1
+    # The range that opened last may have closed again. Then the point lies in one around it, if any.
+    closed = np.flatnonzero((end[place] <= at) & (place >= 0))
+    if len(closed) and (start[1:] >= end[:-1]).all():
+        place[closed] = -1
+    elif len(closed):
+        outer = _nearest_longer(end, np.arange(-1, len(end) - 1))
+        while len(closed):
+            place[closed] = outer[place[closed]]
+            closed = closed[(end[place[closed]] <= at[closed]) & (place[closed] >= 0)]
+    return place

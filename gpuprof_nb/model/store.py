@@ -37,7 +37,7 @@ def save(trace: Trace, path: Path) -> Path:
 
     path = path.expanduser()
     check_destination(path)
-    with _replacing(path) as staging:
+    with replacing(path) as staging:
         rows = {}
         for table in SCHEMAS:
             arrow = trace.scan(table).collect().to_arrow(compat_level=pl.CompatLevel.oldest())
@@ -69,7 +69,7 @@ def check_destination(path: Path) -> None:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path) -> Iterator[Path]:
     target = path.resolve()
     staging = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
     try:

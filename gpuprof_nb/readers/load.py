@@ -12,6 +12,8 @@ from pathlib import Path
 
 import polars as pl
 
+from gpuprof_nb.model import partitioned
+from gpuprof_nb.model.combine import with_rank
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.health import Note
 from gpuprof_nb.model.trace import PathLike, Trace
@@ -20,7 +22,7 @@ from gpuprof_nb.readers.draft import Claim
 from gpuprof_nb.readers.input import progress
 from gpuprof_nb.readers.input.gather import Gathered
 from gpuprof_nb.readers.passes import merge_passes
-from gpuprof_nb.readers.relate import Loaded, join_units, with_rank
+from gpuprof_nb.readers.relate import Loaded, join_units
 from gpuprof_nb.readers.units import Recording, Unit, sort_into_units
 
 __all__ = ["Unit", "find_units", "load", "load_unit"]
@@ -40,9 +42,11 @@ def load(path: PathLike | Iterable[PathLike]) -> Trace:
     """Open a file, folder, archive, glob or list of them. The format is found from the content.
 
     The processes and ranks of one run are joined. `health` says what was lost or repaired, and
-    `TraceError` why nothing could be read.
+    `TraceError` why nothing could be read. A store written by `convert` is opened lazily.
     """
     given = _paths(path)
+    if len(given) == 1 and given[0] and partitioned.is_store(store := Path(os.path.expanduser(given[0]))):
+        return partitioned.open_store(store)
     with find_units(given) as units:
         with progress.showing(sum(file.size for unit in units for file in unit.files)):
             parts = [Loaded(unit, load_unit(unit)) for unit in units]

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import polars as pl
 
-from gpuprof_nb.model.combine import combine
+from gpuprof_nb.model.combine import combine, with_rank
 from gpuprof_nb.model.health import Note
 from gpuprof_nb.model.tables import SCHEMAS
 from gpuprof_nb.model.trace import Trace
@@ -65,6 +65,8 @@ class Loaded:
 
     def repeats(self, other: Loaded) -> bool:
         """Whether both are one recording, in two forms or under two names."""
+        if None not in (self.unit.rank, other.unit.rank) and self.unit.rank != other.unit.rank:
+            return False
         for index in (0, 1):
             ours, theirs = ({key[index] for key in part.processes} - {None} for part in (self, other))
             if ours and theirs and ours != theirs:
@@ -75,12 +77,30 @@ class Loaded:
         return self.work == other.work and self.work[1] is not None and overlap
 
 
+@dataclass(frozen=True)
+class Related:
+    """The parts of one run, each once."""
+
+    parts: list[Loaded]
+    notes: list[Note]
+    guess_ranks: bool
+
+
 def join_units(parts: Sequence[Loaded], listed: bool) -> Trace:
     """One trace, or an error that lists the runs. Files that the user `listed` get more trust."""
     if len(parts) == 1:
         return parts[0].trace
     if parts[0].unit.claim.tool.startswith("rocprof") and are_passes([part.trace for part in parts]):
         return merge_passes([part.trace for part in parts])
+    related = relate_units(parts, listed)
+    traces = [part.trace for part in related.parts]
+    trace = combine(
+        [with_rank(one, rank) for rank, one in enumerate(traces)] if related.guess_ranks else traces
+    )
+    return trace.replace(health=trace.health.with_notes(*related.notes))
+
+
+def relate_units(parts: Sequence[Loaded], listed: bool) -> Related:
     parts, notes = _without_repeats(parts)
     units = [part.unit for part in parts]
     if len(parts) > 1:
@@ -93,8 +113,10 @@ def join_units(parts: Sequence[Loaded], listed: bool) -> Trace:
                 "separate runs, load each alone."
             )
             notes.append(Note("joined_runs", message, len(parts)))
-    trace = combine(_kept_apart(parts, notes))
-    return trace.replace(health=trace.health.with_notes(*notes))
+    if guess_ranks := _share_a_process(parts):
+        message = "The files give no ranks or distinct pids, so they were ranked in the order of their names."
+        notes.append(Note("guessed_rank", message, len(parts), "info"))
+    return Related(parts, notes, guess_ranks)
 
 
 def _without_repeats(parts: Sequence[Loaded]) -> tuple[list[Loaded], list[Note]]:
@@ -180,24 +202,13 @@ def _largest_gap(parts: Sequence[Loaded]) -> int | None:
     return gap
 
 
-def _kept_apart(parts: Sequence[Loaded], notes: list[Note]) -> list[Trace]:
+def _share_a_process(parts: Sequence[Loaded]) -> bool:
     """Containers reuse pids, and some files have none. Ranks then keep correlation ids apart."""
+    if any(part.unit.rank is not None for part in parts):
+        return False
     processes = [key for part in parts if part.work[0] or part.span for key in part.processes]
-    if (
+    return not (
         len(set(processes)) == len(processes)
         or any(rank is not None for rank, _ in processes)
         or _are_cycles(parts)
-    ):
-        return [part.trace for part in parts]
-    message = "The files give no ranks or distinct pids, so they were ranked in the order of their names."
-    notes.append(Note("guessed_rank", message, len(parts), "info"))
-    return [with_rank(part.trace, rank) for rank, part in enumerate(parts)]
-
-
-def with_rank(trace: Trace, rank: int) -> Trace:
-    tables = {
-        name: trace.scan(name).with_columns(pl.col("rank").fill_null(rank))
-        for name, schema in SCHEMAS.items()
-        if "rank" in schema
-    }
-    return trace.replace(trace.source, trace.health, **tables)
+    )

@@ -13,7 +13,7 @@ from gpuprof_nb.analysis.findings.work import MOST_OF_A_KIND
 from gpuprof_nb.counters.metrics import metrics
 from gpuprof_nb.counters.peaks import peak
 from gpuprof_nb.counters.roofline import roofline
-from gpuprof_nb.model.arrays import by_name
+from gpuprof_nb.model.arrays import matching
 from gpuprof_nb.model.units import format_bytes, format_ns, format_share
 
 _PRODUCT = re.compile(r"(?i)gemm|matmul|mat_?mult|conv(?!ert)|cijk_|nvjet|[fdw]grad|fprop")
@@ -49,15 +49,15 @@ def memory_bound(scene: Scene) -> Iterator[Finding]:
                 message=f"{row['short_name']} is limited by memory bandwidth",
                 evidence=f"It took {format_ns(time)} of {format_ns(whole)} of kernel time, at "
                 f"{format_share(row['memory_share'])} of peak bandwidth{rate}{compute}.",
-                advice="Move fewer bytes: batch the inputs that share weights, fuse it with its neighbours, or "
-                "store the data in a narrower type. Faster arithmetic will not help.",
+                advice="Move fewer bytes: batch the inputs that share weights, fuse it with its neighbours, "
+                "or store the data in a narrower type. Faster arithmetic will not help.",
                 kernel=row["short_name"], whole_ns=whole,
             )  # fmt: skip
 
 
 def no_tensor_cores(scene: Scene) -> Iterator[Finding]:
     trace, device, whole = scene.trace, scene.lane.device, _kernel_ns(scene)
-    products = by_name(scene.work.kernels["name"], lambda name: bool(_PRODUCT.search(name))) > 0
+    products = matching(scene.work.kernels["name"], _PRODUCT.search)
     rows = scene.kernels[products[scene.kernels]]
     if not len(rows):
         return

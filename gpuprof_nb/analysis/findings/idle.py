@@ -9,7 +9,7 @@ import numpy as np
 from gpuprof_nb.analysis import attribution
 from gpuprof_nb.analysis.findings.scene import Finding, Scene
 from gpuprof_nb.analysis.timeline import gaps, host
-from gpuprof_nb.model.arrays import NEVER, Flags, Ints, by_name, running
+from gpuprof_nb.model.arrays import NEVER, Flags, Ints, matching, running
 from gpuprof_nb.model.units import counted, format_ns
 
 LONG_GAP_NS = 2_000_000
@@ -28,32 +28,31 @@ _COMPILING = (
 
 def _late(scene: Scene) -> Flags:
     """Gaps in which the host had not launched yet. Without API calls, any gap may be one."""
-    cause = gaps.LAUNCH if (scene.work.call[scene.lane.rows] >= 0).any() else gaps.UNKNOWN
+    cause = gaps.LAUNCH if scene.has_launches else gaps.UNKNOWN
     late: Flags = scene.gaps.cause == cause
     return late
 
 
 def _caveat(scene: Scene) -> str:
-    return (
-        "" if (scene.work.call[scene.lane.rows] >= 0).any() else " Without API calls, the cause is inferred."
-    )
+    return "" if scene.has_launches else " Without API calls, the cause is inferred."
 
 
 def launch_bound(scene: Scene) -> Iterator[Finding]:
     idle, work = scene.gaps, scene.work
     chosen = _late(scene) & (idle.duration <= LONG_GAP_NS)
-    if chosen.sum() < _FEWEST_GAPS or not scene.matters(idle.duration[chosen].sum(), 0.25):
+    if chosen.sum() < _FEWEST_GAPS or not scene.matters(idle.duration.sum(where=chosen), 0.25):
         return
     chosen &= idle.start >= scene.slow_start.until
     lost, rows = idle.duration[chosen], idle.ended_by[chosen]
     if len(lost) < _FEWEST_GAPS or not scene.matters(lost.sum(), 0.25):
         return
+    some = slice(None, None, len(rows) // 5000 * 2 + 1)  # enough for a median
+    wait, lasting = np.median(lost[some]), np.median(work.duration[rows[some]])
     yield scene.finding(
         "launch_bound", lost.sum(), scene.place_of_work(rows, lost),
         message="The GPU finishes its work faster than the host launches it",
         evidence=f"It waited for {counted(len(lost), 'launch', 'launches')}, {scene.part(lost.sum())}. The "
-        f"median wait was {format_ns(np.median(lost))}, for work of {format_ns(np.median(work.duration[rows]))}."
-        + _caveat(scene),
+        f"median wait was {format_ns(wait)}, for work of {format_ns(lasting)}.{_caveat(scene)}",
         advice="Launch fewer, larger kernels: replace the loop with one batched op, raise the batch size, or "
         'replay a graph (torch.compile(mode="reduce-overhead"), torch.cuda.graph).',
     )  # fmt: skip
@@ -79,7 +78,7 @@ def host_stall(scene: Scene) -> Iterator[Finding]:
 
 
 def _cost_of(scene: Scene, calls: host.Stalls, cause: int) -> Ints:
-    """For each call, the idle time that the host could have prevented, had it not been held up that long."""
+    """For each call, the idle time that the host could have prevented, had it not been held up."""
     idle = scene.gaps
     chosen = (idle.cause == gaps.LAUNCH) | (idle.cause == cause)
     total = running(idle.duration[chosen])
@@ -103,8 +102,8 @@ def _in_loop(scene: Scene, kind: int, cause: int) -> tuple[Ints, Ints, str] | No
     blocked = calls.end - calls.start
     name = scene.commonest(attribution.calls_of(scene.trace)["name"], calls.rows, blocked)
     evidence = (
-        f"{counted(len(blocked), 'call')}, mostly {name}, blocked the host for {format_ns(blocked.sum())}, and "
-        f"the GPU then stood idle for {scene.part(cost.sum())}."
+        f"{counted(len(blocked), 'call')}, mostly {name}, blocked the host for {format_ns(blocked.sum())}, "
+        f"and the GPU then stood idle for {scene.part(cost.sum())}."
     )
     return calls.rows, cost, evidence
 
@@ -116,8 +115,8 @@ def sync_in_loop(scene: Scene) -> Iterator[Finding]:
             "sync_in_loop", cost.sum(), scene.place_of_calls(rows, cost),
             message="The host keeps waiting for the GPU, which then runs dry",
             evidence=evidence,
-            advice="Keep values on the GPU, and read them once after the loop. .item(), .cpu(), print(tensor), "
-            "`if tensor:`, boolean indexing and copies without non_blocking=True all wait.",
+            advice="Keep values on the GPU, and read them once after the loop. Each of .item(), .cpu(), "
+            "print(tensor), `if tensor:`, boolean indexing and a copy without non_blocking=True waits.",
         )  # fmt: skip
 
 
@@ -126,7 +125,7 @@ def allocation_in_loop(scene: Scene) -> Iterator[Finding]:
         return
     rows, cost, evidence = found
     names = attribution.calls_of(scene.trace)["name"].gather(rows)
-    frees = by_name(names, lambda name: "Free" in name or "Release" in name).sum()
+    frees = matching(names, lambda name: "Free" in name or "Release" in name).sum()
     # A pool that grows to its size, and then stops, is warming up.
     lane, last = scene.lane, scene.stalls[host.ALLOCATION].start[np.flatnonzero(cost)[-1]]
     if frees >= _FEWEST_REPEATS or np.searchsorted(lane.start, last) > 0.75 * len(lane.rows):
@@ -142,7 +141,7 @@ def allocation_in_loop(scene: Scene) -> Iterator[Finding]:
 def _preparations(scene: Scene) -> tuple[Ints, Ints]:
     """The start and end of each load of code, and of each range that names a compiler or autotuner."""
     loads, ranges = scene.stalls[host.LOADING], attribution.ranges_of(scene.trace)
-    named = by_name(ranges["name"], lambda name: any(word in name for word in _COMPILING)) > 0
+    named = matching(ranges["name"], lambda name: any(word in name for word in _COMPILING))
     if not named.any():
         return loads.start, loads.end
     own = ranges.filter(named & ~attribution.is_kind(scene.trace, *attribution.POSITIONS, "python"))
@@ -153,6 +152,8 @@ def _preparations(scene: Scene) -> tuple[Ints, Ints]:
 def _loading(scene: Scene) -> Flags:
     """The gaps during which code was compiled or loaded."""
     start, end = map(np.sort, _preparations(scene))
+    if not len(start):
+        return np.zeros(len(scene.gaps.start), dtype=bool)
     return np.searchsorted(start, scene.gaps.end) > np.searchsorted(end, scene.gaps.start)
 
 

@@ -13,7 +13,7 @@ from gpuprof_nb.analysis.timeline import host
 from gpuprof_nb.analysis.timeline.gaps import Gaps, gaps_of
 from gpuprof_nb.analysis.timeline.steps import Steps, steps_of
 from gpuprof_nb.analysis.timeline.work import Lane, has_holes, work_of
-from gpuprof_nb.model.arrays import NEVER, Ints, ints, nullable, sums
+from gpuprof_nb.model.arrays import NEVER, Ints, ints, nullable, subset, sums
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import format_ns
 
@@ -47,11 +47,20 @@ class Finding:
 
 @dataclass(frozen=True)
 class SlowStart:
-    """How much longer the warm-up steps took than steady ones. What precedes `until` is no fault of the loop."""
+    """How much longer warm-up steps took than steady ones. What precedes `until` is not the loop's fault."""
 
     excess_ns: int = 0
     usual_ns: int = 0
     until: int = NEVER
+
+
+def _sample(rows: Ints, weights: Ints) -> tuple[Ints, Ints]:
+    """Of many rows, some drawn in proportion to weight. At even strides a loop would alias."""
+    if len(rows) <= _SAMPLE:
+        return rows, weights
+    total = np.cumsum(weights)
+    draws = (np.sort(np.random.default_rng(0).random(_SAMPLE)) * total[-1]).astype(np.int64)
+    return rows[np.searchsorted(total, draws, side="right").clip(max=len(rows) - 1)], np.ones_like(draws)
 
 
 class Scene:
@@ -85,11 +94,11 @@ class Scene:
     def kernels(self) -> Ints:
         """The lane's kernels, by start where they have one."""
         rows = self.lane.rows if len(self.lane.rows) else self.lane.members
-        return rows[rows < self.work.kernels.height]
+        return rows[rows < self.work.kernels.height] if self.work.copies.height else rows
 
     @cached_property
     def slow_start(self) -> SlowStart:
-        steps, work = self.steps, self.work
+        steps, work = None if self._keeps_pace() else self.steps, self.work
         if steps is None or not steps.warm_up.any():
             return SlowStart()
         duration, warm = steps.end - steps.start, steps.warm_up[steps.index]
@@ -102,9 +111,24 @@ class Scene:
             return SlowStart()
         usual = int(np.median(steady))
         excess = int((duration[steps.warm_up] - usual).sum() - work.duration[early[foreign]].sum())
-        if excess <= usual * (1 if len(steady) > 1 else 3):
+        # A single steady step is a poor yardstick, unless it did much the same work far sooner.
+        doubtful = len(steady) == 1 and (excess <= 3 * usual or warm.mean() > 2 / 3)
+        if excess <= usual or doubtful:
             return SlowStart()
         return SlowStart(excess, usual, int(steps.end[steps.warm_up].max()))
+
+    def _keeps_pace(self) -> bool:
+        """Whether many launches come evenly from first to last, which spares the search for steps."""
+        if (count := len(self.lane.rows)) < _SAMPLE:
+            return False
+        at = np.linspace(0, count - 1, 256).astype(np.int64)
+        return bool(
+            np.abs((self.lane.start[at] - self.lane.start[0]) / self.whole_ns - at / count).max() < 0.03
+        )
+
+    @cached_property
+    def has_launches(self) -> bool:
+        return bool(subset(self.work.call, self.lane.members).max() >= 0)
 
     def limit(self, column: str) -> int | None:
         devices = self.trace.devices
@@ -122,6 +146,7 @@ class Scene:
         return str(names[int(rows[(codes == heaviest).argmax()])] or "(unnamed)")
 
     def place_of_work(self, rows: Ints, weights: Ints) -> Place:
+        rows, weights = _sample(rows, weights)
         if (self.work.call[rows] >= 0).any():
             return self.place_of_calls(self.work.call[rows], weights)
         found = {}
@@ -135,11 +160,7 @@ class Scene:
     def place_of_calls(self, calls: Ints, weights: Ints) -> Place:
         if not self.trace.height("ranges"):
             return Place()
-        weights, calls = np.maximum(weights[calls >= 0], 0) + 1, calls[calls >= 0]
-        if len(calls) > _SAMPLE:  # drawn in proportion to weight; at even strides a loop would alias
-            draws = np.sort(np.random.default_rng(0).random(_SAMPLE)) * weights.sum()
-            calls = calls[np.searchsorted(np.cumsum(weights), draws).clip(max=len(calls) - 1)]
-            weights = np.ones(_SAMPLE, dtype=np.int64)
+        calls, weights = _sample(calls[calls >= 0], np.maximum(weights[calls >= 0], 0) + 1)
         points = attribution.calls_of(self.trace)[calls].rename({"start_ns": "at_ns"})
         found = {}
         for key, rows in attribution.around(self.trace, ("line", "stack", "range", "op"), points).items():

@@ -42,8 +42,8 @@ def straggler(collectives: pl.DataFrame, span_ns: int) -> Iterator[Finding]:
     yield Finding(
         "straggler",
         message=f"The others wait for {labels[0]}",
-        evidence=f"It was the last to reach {worst['last']:,} of {counted(worst['count'], 'collective')}, and "
-        f"{format_ns(worst['late_ns'])} behind the median rank in all. The longest that one rank waited is "
+        evidence=f"It was the last to reach {worst['last']:,} of {counted(worst['count'], 'collective')}, "
+        f"and {format_ns(worst['late_ns'])} behind the median rank in all. Another waited up to "
         f"{format_ns(waited.max())}.{others}",
         saving_ns=worst["late_ns"],
         advice="Compare its rows of breakdown() and steps() with another rank's. More compute time means "

@@ -10,7 +10,7 @@ import polars as pl
 
 from gpuprof_nb.analysis.findings.scene import Finding, Place, Scene
 from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, has_holes, uncovered
-from gpuprof_nb.model.arrays import NEVER, Ints, by_name, ints, sums
+from gpuprof_nb.model.arrays import NEVER, Ints, ints, matching, sums
 from gpuprof_nb.model.units import counted, format_bytes, format_share
 
 MOST_OF_A_KIND = 3
@@ -20,10 +20,13 @@ _SHORTEST_RUN = 3
 _SMALL_COPY_BYTES = 64 << 10
 _LONG_KERNEL_NS = 20_000
 _REASONS = {"throttled_by_power": "its power limit", "throttled_by_heat": "heat"}
+_SENSORS = ("gpu_clock", "gpu_power", *_REASONS)
 
 
 def pageable_copy(scene: Scene) -> Iterator[Finding]:
     work, first = scene.work, scene.work.kernels.height
+    if not work.copies["pageable"].any():
+        return
     pageable = work.copies["pageable"].fill_null(False).to_numpy()
     rows = scene.lane.members[scene.lane.members >= first]
     size = ints(work.copies["bytes"])[rows - first]
@@ -46,22 +49,32 @@ def pageable_copy(scene: Scene) -> Iterator[Finding]:
 
 def fusable_run(scene: Scene) -> Iterator[Finding]:
     work = scene.work
-    elementwise = by_name(work.kernels["name"], lambda name: bool(_ELEMENTWISE.search(name))) > 0
+    elementwise = matching(work.kernels["name"], _ELEMENTWISE.search)
     rows = scene.kernels
-    if has_holes(scene.trace) or not scene.matters(work.duration[rows[elementwise[rows]]].sum(), 0.15):
+    if has_holes(scene.trace) or not scene.matters(
+        work.duration[: len(elementwise)].sum(where=elementwise), 0.15
+    ):
         return
-    rows = rows[np.argsort(work.stream[rows], kind="stable")]
+    if len(rows) < _SHORTEST_RUN:
+        return
+    stream = work.stream[rows]
+    if stream.min() != stream.max():
+        order = np.argsort(stream, kind="stable")
+        rows, stream = rows[order], stream[order]
     inside, time = elementwise[rows], work.duration[rows]
-    begins = np.append(True, (inside[1:] != inside[:-1]) | (np.diff(work.stream[rows]) != 0))
-    starts, run = np.flatnonzero(begins), np.cumsum(begins) - 1
-    length, token = np.diff(np.append(starts, len(rows))), work.token[rows]
+    begins = np.append(True, (inside[1:] != inside[:-1]) | (stream[1:] != stream[:-1]))
+    starts = np.flatnonzero(begins)
+    length, token = (
+        np.diff(np.append(starts, len(rows))),
+        work.kernels["name"].to_physical().fill_null(0).to_numpy()[rows],
+    )
     # One kernel over and over is a loop over tensors, which fusing does not shorten.
     varied = np.minimum.reduceat(token, starts) != np.maximum.reduceat(token, starts)
     fusable = inside[starts] & varied & (length >= _SHORTEST_RUN)
     total = np.add.reduceat(time, starts)[fusable]
     saving = int((total - np.maximum.reduceat(time, starts)[fusable]).sum())
     if scene.matters(saving, 0.15):
-        chosen = fusable[run]
+        chosen = np.repeat(fusable, length)
         worst = np.flatnonzero(fusable)[total.argmax()]
         names = work.kernels["short_name"].gather(rows[starts[worst] :][: min(length[worst], 4)])
         example = ", ".join(re.sub(r".*\[(.*)\]", r"\1", name or "")[:30] for name in names)
@@ -91,8 +104,9 @@ def small_grid(scene: Scene) -> Iterator[Finding]:
     work, units = scene.work, scene.limit("compute_units")
     if not units:
         return
-    rows, blocks = scene.kernels, ints(work.kernels["blocks"])
-    rows = rows[(blocks[rows] > 0) & (2 * blocks[rows] <= units) & (work.duration[rows] >= _LONG_KERNEL_NS)]
+    blocks = ints(work.kernels["blocks"])
+    small = (blocks > 0) & (blocks <= units // 2) & (work.duration[: len(blocks)] >= _LONG_KERNEL_NS)
+    rows = scene.kernels[small[scene.kernels]]
     rows = rows[work.category[rows] == COMPUTE]
     if not scene.matters(work.duration[rows].sum(), 0.1):
         return
@@ -106,9 +120,10 @@ def small_grid(scene: Scene) -> Iterator[Finding]:
                 "small_grid", by_kernel[token], scene.place_of_work(own, time),
                 message=f"{name or 'A kernel'} has too few blocks to fill the GPU",
                 evidence=f"{counted(len(own), 'launch', 'launches')} with at most "
-                f"{counted(int(blocks[own].max()), 'block')}, on {units} compute units, took {scene.part(time.sum())}.",
-                advice="Give it more parallel work: batch more rows, split the long dimension over blocks, or "
-                "run independent kernels beside it on other streams.",
+                f"{counted(int(blocks[own].max()), 'block')}, on {units} compute units, "
+                f"took {scene.part(time.sum())}.",
+                advice="Give it more parallel work: batch more rows, split the long dimension over blocks, "
+                "or run independent kernels beside it on other streams.",
                 kernel=name,
             )  # fmt: skip
 
@@ -139,13 +154,15 @@ def throttled(scene: Scene) -> Iterator[Finding]:
     samples = trace.scan("samples").filter(
         pl.col("device").eq_missing(lane.device),
         pl.col("rank").eq_missing(lane.rank),
-        counter.is_in(["gpu_clock", "gpu_power", *_REASONS]),
+        counter.is_in(_SENSORS),
     ).drop_nulls(["start_ns", "end_ns", "value"]).collect()  # fmt: skip
     if not samples.filter(counter.is_in(list(_REASONS)), pl.col("value") > 0).height:
         return
-    readings = samples.group_by("start_ns", "end_ns").agg(
-        pl.col("value").filter(counter == name).mean().alias(name) for name in ("gpu_clock", "gpu_power", *_REASONS)
-    ).filter(pl.col("gpu_clock") > 0)  # fmt: skip
+    readings = (
+        samples.group_by("start_ns", "end_ns")
+        .agg(pl.col("value").filter(counter == name).mean().alias(name) for name in _SENSORS)
+        .filter(pl.col("gpu_clock") > 0)
+    )
     full = max(scene.limit("clock_hz") or 0, readings["gpu_clock"].to_numpy().max(initial=1))
     slowed = readings.filter(pl.sum_horizontal(*_REASONS) > 0)
     busy = lane.busy_until(ints(slowed["end_ns"])) - lane.busy_until(ints(slowed["start_ns"]))
@@ -153,13 +170,15 @@ def throttled(scene: Scene) -> Iterator[Finding]:
     if scene.matters(saving, 0.05):
         reason = max(_REASONS, key=lambda name: slowed[name].sum())
         watts = slowed["gpu_power"].drop_nulls().to_numpy()
+        power = f", drawing up to {watts.max():,.0f} W" if len(watts) else ""
+        clock = full * (1 - saving / busy.sum())
         yield scene.finding(
             "throttled", saving, Place(),
             message=f"The GPU lowered its clock because of {_REASONS[reason]}",
-            evidence=f"For {scene.part(busy.sum())} it ran at {full * (1 - saving / busy.sum()) / 1e6:,.0f} MHz "
-            f"instead of {full / 1e6:,.0f} MHz" + (f", drawing up to {watts.max():,.0f} W." if len(watts) else "."),
+            evidence=f"For {scene.part(busy.sum())} it ran at {clock / 1e6:,.0f} MHz instead of "
+            f"{full / 1e6:,.0f} MHz{power}.",
             advice="Raise the power limit if you may (nvidia-smi -pl, amd-smi set --power-cap), or improve "
-            "cooling. Timings vary with the clock, so compare runs with pauses between them, or at a locked clock.",
+            "cooling. Timings vary with the clock, so compare runs at a locked clock, or with pauses.",
         )  # fmt: skip
 
 

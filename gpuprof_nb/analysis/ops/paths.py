@@ -13,7 +13,7 @@ from gpuprof_nb.model.trace import Trace
 
 
 def launched(trace: Trace) -> pl.DataFrame:
-    """A row for each kernel and copy: `duration_ns`, `label`, and rows of `ranges`: `inner`, `line`, `stack`."""
+    """Each kernel's and copy's `duration_ns` and `label`, and rows of `ranges`: `inner`, `line`, `stack`."""
     work = work_of(trace)
     copies = work.copies["kind"].cast(pl.String).fill_null("unknown")
     copies = ("[copy " + copies + "]").replace("[copy memset]", "[memset]").cast(pl.Categorical)

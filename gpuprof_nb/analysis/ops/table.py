@@ -11,7 +11,7 @@ from gpuprof_nb.analysis import attribution
 from gpuprof_nb.analysis.ops import arithmetic, paths
 from gpuprof_nb.analysis.timeline.work import work_of
 from gpuprof_nb.counters.peaks import peaks
-from gpuprof_nb.model.arrays import by_name
+from gpuprof_nb.model.arrays import matching
 from gpuprof_nb.model.tables import INT, REAL, TEXT
 from gpuprof_nb.model.trace import Trace
 
@@ -47,7 +47,7 @@ def _labelled(trace: Trace, frame: pl.DataFrame, shapes: bool) -> pl.DataFrame:
 
 def _arithmetic(trace: Trace, work: pl.DataFrame) -> pl.DataFrame:
     """A row for each op, inputs, main kernel and device that has a model. `row` is one of its ranges."""
-    has_model = by_name(attribution.ranges_of(trace)["name"], arithmetic.has_model) > 0
+    has_model = matching(attribution.ranges_of(trace)["name"], arithmetic.has_model)
     kernels = work_of(trace).kernels
     calls = (
         work.select("duration_ns", row=attribution.nearest(trace, work["op"].to_numpy(), has_model))
@@ -93,18 +93,14 @@ def _merge(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def op_table(ranks: Iterable[pl.DataFrame], *, shapes: bool) -> pl.DataFrame:
-    own, seconds = pl.col("self_ns"), pl.col("modelled_ns") / 1e9
-    return (
-        _merge(pl.concat(ranks))
-        .with_columns(
-            pl.col("calls", "self_calls").fill_null(0), self_ns=pl.when(pl.col("total_ns").is_not_null()).then(own)
-        )
-        .select(
-            "op", *(["shapes"] if shapes else []), "calls", "self_calls", "self_ns", "total_ns",
-            (own / own.sum()).fill_nan(None).alias("share"), "backward_ns", "flops",
-            flop_rate=pl.col("flops") / seconds,
-            peak_share=(pl.col("ideal_ns") / pl.col("modelled_ns")).fill_nan(None),
-            precision="precision", modelled="modelled",
-        )
-        .sort("self_ns", "total_ns", "op", descending=[True, True, False], nulls_last=True)
-    )  # fmt: skip
+    own, sums = pl.col("self_ns"), _merge(pl.concat(ranks))
+    sums = sums.with_columns(
+        pl.col("calls", "self_calls").fill_null(0), pl.when(pl.col("total_ns").is_not_null()).then(own)
+    )
+    return sums.select(
+        "op", *(["shapes"] if shapes else []), "calls", "self_calls", "self_ns", "total_ns",
+        (own / own.sum()).fill_nan(None).alias("share"), "backward_ns", "flops",
+        flop_rate=1e9 * pl.col("flops") / pl.col("modelled_ns"),
+        peak_share=(pl.col("ideal_ns") / pl.col("modelled_ns")).fill_nan(None),
+        precision="precision", modelled="modelled",
+    ).sort("self_ns", "total_ns", "op", descending=[True, True, False], nulls_last=True)  # fmt: skip

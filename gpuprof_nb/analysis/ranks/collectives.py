@@ -123,7 +123,8 @@ def _split(table: pl.DataFrame) -> pl.DataFrame:
         .select(
             pl.when(together).then("collective_id"), "name", "process_group", *MEMBER, "pid", "step",
             "kernel_id", "start_ns", "end_ns", "duration_ns", "offset_ns", pl.when(together).then("ranks"),
-            "wait_ns", "transfer_ns", pl.when(together).then((start - pl.col("usual")).clip(0)).alias("late_ns"),
+            "wait_ns", "transfer_ns",
+            pl.when(together).then((start - pl.col("usual")).clip(0)).alias("late_ns"),
             pl.when(together).then(start == pl.col("last")).alias("last"), "bytes", "group_size",
             bandwidth=bandwidth, bus_bandwidth=bandwidth * factor,
         )

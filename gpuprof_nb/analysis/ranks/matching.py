@@ -113,7 +113,12 @@ def _fit(times: Ints, ahead: Ints) -> Clock:
         len(x) >= _DRIFT_COLLECTIVES
         and (apart := np.median(x[half:]) - np.median(x[:half])) >= _DRIFT_SPAN_NS
     ):
-        drift = float((np.median(y[half:]) - np.median(y[:half])) / apart)
+        slope = float((np.median(y[half:]) - np.median(y[:half])) / apart)
+        drift = slope if abs(slope * apart) > 3 * _scatter(y - slope * x) else 0.0
     offset = np.median(y - drift * x)
-    error = 1.4826 * float(np.median(np.abs(y - drift * x - offset)))
-    return Clock(base + round(offset), drift, origin, error, len(x))
+    return Clock(base + round(offset), drift, origin, _scatter(y - drift * x), len(x))
+
+
+def _scatter(values: np.ndarray) -> float:
+    """A standard deviation that outliers do not move."""
+    return 1.4826 * float(np.median(np.abs(values - np.median(values))))

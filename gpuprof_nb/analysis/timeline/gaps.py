@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from gpuprof_nb.analysis import attribution
 from gpuprof_nb.analysis.timeline import host
 from gpuprof_nb.analysis.timeline.work import Lane, has_holes, work_of
-from gpuprof_nb.model.arrays import NEVER, Flags, Ints, ints, nullable, take
+from gpuprof_nb.model.arrays import NEVER, Flags, Ints, ints, nullable, subset, take
 from gpuprof_nb.model.tables import ID_COLUMNS, INT, TEXT
 from gpuprof_nb.model.trace import Trace
 
@@ -32,35 +33,46 @@ class Gaps:
     duration: Ints
     ended_by: Ints
     """The row of `Work` that ran next."""
-    cause: Ints
+    cause: npt.NDArray[np.int8]
 
 
 def gaps_of(trace: Trace, lane: Lane) -> Gaps:
     def compute() -> Gaps:
         after = np.flatnonzero(lane.start[1:] > lane.covered_until[:-1])
-        start, end = lane.covered_until[after], lane.start[after + 1]
-        cause = np.full(len(after), UNKNOWN) if has_holes(trace) else _causes(trace, lane, after)
-        return Gaps(start, end, end - start, lane.rows[after + 1], cause)
+        start, end = subset(lane.covered_until, after), subset(lane.start[1:], after)
+        found = Gaps(
+            start, end, end - start, subset(lane.rows[1:], after), np.full(len(after), UNKNOWN, np.int8)
+        )
+        if not has_holes(trace):
+            _find_causes(trace, lane, after, found)
+        return found
 
     return trace.cached(f"gaps {lane.rank} {lane.device}", compute)
 
 
-def _causes(trace: Trace, lane: Lane, after: Ints) -> Ints:
-    work, following = work_of(trace), lane.rows[after + 1]
-    start, end, launched = lane.covered_until[after], lane.start[after + 1], work.launch_end[following]
-    late = (launched > start) & (end - launched <= np.maximum(launched - start, _LAUNCH_LATENCY_NS))
-    cause = np.where(late, LAUNCH, np.where(launched == NEVER, UNKNOWN, QUEUED))
-    if len(queued := np.flatnonzero(cause == QUEUED)):
-        cause[queued[_waited_on_stream(trace, lane, after[queued])]] = STREAM
+def _find_causes(trace: Trace, lane: Lane, after: Ints, gaps: Gaps) -> None:
+    launched, cause = work_of(trace).launch_end[gaps.ended_by], gaps.cause
+    latency = gaps.end - launched
+    late = launched > gaps.start
+    slow = np.flatnonzero(late & (latency > _LAUNCH_LATENCY_NS))
+    late[slow] = 2 * latency[slow] <= gaps.duration[slow]
+    cause[late] = LAUNCH
+    if len(queued := np.flatnonzero(~late & (launched != NEVER))):
+        cause[queued] = np.where(_waited_on_stream(trace, lane, after[queued]), STREAM, QUEUED)
     # A host that waits for the GPU wakes only once the gap has begun, so the whole call counts: without
     # it, the host would have been that far ahead.
-    longest = (end - start - 1) // 2
+    longest: dict[int, Ints] = {}
     for kind, calls in host.stalls(trace, lane).items():
-        if len(calls.rows):
-            lost = calls.time_ending(start, launched)
-            cause[late & (lost > longest)] = _BLOCKED[kind]
-            longest = np.maximum(longest, lost)
-    return cause
+        # Only the gap in which a call ended can be its doing.
+        held = np.unique(np.searchsorted(gaps.start, calls.end, side="right") - 1)
+        held = held[held >= 0]
+        if len(held := held[late[held]]):
+            lost = np.zeros(len(cause), dtype=np.int64)
+            lost[held] = calls.time_ending(gaps.start[held], launched[held])
+            held = held[2 * lost[held] >= gaps.duration[held]]
+            for other in longest.values():
+                held = held[lost[held] > other[held]]
+            cause[held], longest[kind] = _BLOCKED[kind], lost
 
 
 def _waited_on_stream(trace: Trace, lane: Lane, after: Ints) -> Flags:

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpuprof_nb.analysis import attribution
 from gpuprof_nb.analysis.timeline.work import Lane, uncovered, work_of
-from gpuprof_nb.model.arrays import NEVER, Ints, by_name, groups, ints, running
+from gpuprof_nb.model.arrays import NEVER, Ints, by_name, groups, ints, matching, running
 from gpuprof_nb.model.trace import Trace
 
 SYNC, ALLOCATION, LOADING = 1, 2, 3
@@ -51,7 +51,7 @@ def _held_up(trace: Trace) -> dict[tuple[int | None, ...], tuple[Ints, Ints]]:
     kinds = by_name(calls["name"], _kind)
     copies = np.arange(work.kernels.height, len(work))
     # An "async" copy to pageable memory returns only when the copy is done.
-    to_host = by_name(work.copies["kind"], "d2h".__eq__) > 0
+    to_host = matching(work.copies["kind"], "d2h".__eq__)
     waited = copies[to_host & (work.end[copies] != NEVER) & (work.launch_end[copies] >= work.end[copies])]
     kinds[work.call[waited]] = SYNC
     start, end = ints(calls["start_ns"], NEVER), ints(calls["end_ns"], NEVER)
@@ -74,7 +74,9 @@ def stalls(trace: Trace, lane: Lane) -> dict[int, Stalls]:
         if not threads:
             return dict.fromkeys(_KINDS, Stalls(nothing, nothing, nothing))
         keys, launched = (*attribution.PROCESS, "tid"), work_of(trace).call[lane.members]
-        own = groups(calls.select(keys)[launched[launched >= 0]], keys)
+        launching = np.zeros(calls.height + 1, dtype=bool)
+        launching[launched] = True
+        own = groups(calls.select(keys).filter(launching[:-1]), keys)
         found = [(nothing, nothing), *(threads[thread] for thread in own if thread in threads)]
         rows, kinds = (np.concatenate(column) for column in zip(*found, strict=True))
         start, end = ints(calls["start_ns"].gather(rows)), ints(calls["end_ns"].gather(rows))

@@ -171,11 +171,11 @@ def step_table(trace: Trace) -> pl.DataFrame:
     """A row a process and step. For a process with several GPUs, busy time is when any of them worked."""
     work, frames = work_of(trace), [pl.DataFrame(schema=SCHEMA)]
     for steps in steps_of(trace):
-        compute = _unions(work, steps, COMPUTE)
+        compute, of_kernels = _unions(work, steps, COMPUTE), steps.index[steps.rows < work.kernels.height]
         frame = pl.DataFrame({
             "step": steps.number,
             "name": attribution.ranges_of(trace)["name"].gather(nullable(steps.marker)),
-            "kernels": np.bincount(steps.index[steps.rows < work.kernels.height], minlength=len(steps.number)),
+            "kernels": np.bincount(of_kernels, minlength=len(steps.number)),
             "start_ns": steps.start, "end_ns": steps.end, "duration_ns": steps.end - steps.start,
             "busy_ns": _unions(work, steps), "compute_ns": compute,
             "exposed_communication_ns": _unions(work, steps, COMPUTE, COMMUNICATION) - compute,

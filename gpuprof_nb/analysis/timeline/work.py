@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-import polars as pl
+import numpy.typing as npt
 
 from gpuprof_nb.analysis import attribution
-from gpuprof_nb.model.arrays import NEVER, Ints, by_name, groups, ints, running, take
+from gpuprof_nb.model.arrays import NEVER, Ints, by_name, groups, ints, is_sorted, running, subset, take
 from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 
@@ -52,7 +52,7 @@ class Lane:
 
     @cached_property
     def covered_until(self) -> Ints:
-        return np.maximum.accumulate(self.end)
+        return self.end if is_sorted(self.end) else np.maximum.accumulate(self.end)
 
     @cached_property
     def span_ns(self) -> int:
@@ -74,26 +74,33 @@ class Work:
     def __init__(self, trace: Trace) -> None:
         # Not `trace` itself: it caches this object, and the cycle would keep a store's ranks in memory.
         self._serialized = trace.source.serialized
-        self.kernels, self.copies = pl.collect_all([
-            trace.scan("kernels").select(*_SHARED, "name", "short_name", "blocks", "collective"),
-            trace.scan("copies").select(*_SHARED, "kind", "bytes", "pageable"),
-        ])  # fmt: skip
-        self.frame = pl.concat([self.kernels.select(_SHARED), self.copies.select(_SHARED)], rechunk=True)
+        self.kernels = attribution.columns_of(
+            trace, "kernels", (*_SHARED, "name", "short_name", "blocks", "collective")
+        )
+        self.copies = attribution.columns_of(trace, "copies", (*_SHARED, "kind", "bytes", "pageable"))
+        self.frame = self.kernels[:, : len(_SHARED)]
+        if self.copies.height:
+            self.frame = self.frame.vstack(self.copies[:, : len(_SHARED)])
         self.start, self.end = ints(self.frame["start_ns"], NEVER), ints(self.frame["end_ns"], NEVER)
         self.duration = ints(self.frame["duration_ns"], 0)
         self.call = np.concatenate([attribution.launch_rows(trace, table) for table in WORK_TABLES])
         calls = attribution.calls_of(trace)
         self.launch = take(ints(calls["start_ns"], NEVER), self.call, NEVER)
-        self.launch_end = np.maximum(take(ints(calls["end_ns"], NEVER), self.call, NEVER), self.launch)
+        self.launch_end = take(ints(calls["end_ns"], NEVER), self.call, NEVER)
+        np.maximum(self.launch_end, self.launch, out=self.launch_end)
 
     def __len__(self) -> int:
         return len(self.start)
 
     @cached_property
-    def category(self) -> Ints:
-        named = by_name(self.kernels["name"], _category)
-        stated = self.kernels["collective"].is_not_null().to_numpy()
-        return np.append(np.where(stated, COMMUNICATION, named), np.full(self.copies.height, MEMORY))
+    def category(self) -> npt.NDArray[np.int8]:
+        category = np.full(len(self), MEMORY, dtype=np.int8)
+        category[: self.kernels.height] = by_name(self.kernels["name"], _category)
+        if self.kernels["collective"].count():
+            category[: self.kernels.height][self.kernels["collective"].is_not_null().to_numpy()] = (
+                COMMUNICATION
+            )
+        return category
 
     @cached_property
     def token(self) -> Ints:
@@ -107,7 +114,8 @@ class Work:
 
     @cached_property
     def stream(self) -> Ints:
-        return ints(self.frame["stream"].fill_null(self.frame["queue"]))
+        streams = self.frame["stream"]
+        return ints(streams.fill_null(self.frame["queue"]) if streams.has_nulls() else streams)
 
     @cached_property
     def issued(self) -> Ints:
@@ -123,9 +131,13 @@ class Work:
         placed = (self.start != NEVER) & (self.end >= self.start) & (not self._serialized)
         lanes = []
         for (rank, device), members in groups(self.frame, ("rank", "device")).items():
-            rows = members[placed[members]]
-            rows = rows[np.argsort(self.start[rows], kind="stable")]
-            lanes.append(Lane(rank, device, members, rows, self.start[rows], self.end[rows]))
+            own = subset(placed, members)
+            rows = members if own.all() else members[own]
+            start, end = subset(self.start, rows), subset(self.end, rows)
+            if not is_sorted(start):
+                order = np.argsort(start, kind="stable")
+                rows, start, end = rows[order], start[order], end[order]
+            lanes.append(Lane(rank, device, members, rows, start, end))
         return lanes
 
     def union_ns(self, lane: Lane, *categories: int) -> int:

@@ -38,9 +38,9 @@ def _has_audience() -> bool:
 
 
 @contextmanager
-def showing(total_bytes: int) -> Iterator[None]:
+def showing(total_bytes: int, visible: bool = True) -> Iterator[None]:
     bar = _Bar(total_bytes)
-    token = _current.set(bar)
+    token = _current.set(bar if visible else None)
     try:
         yield
     finally:

@@ -1,0 +1,219 @@
+"""`convert`: a folder of ranks to a store, a rank a task, on this machine or on a Dask cluster."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gpuprof_nb.model import partitioned
+from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.partitioned import STORE_VERSION, Entry, Index
+from gpuprof_nb.model.trace import PathLike, Trace
+from gpuprof_nb.readers.input import progress
+from gpuprof_nb.readers.load import find_units, load_unit
+from gpuprof_nb.readers.passes import are_passes
+from gpuprof_nb.readers.relate import Loaded, relate_units
+from gpuprof_nb.readers.units import Unit
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+DEFAULT_WORKERS = 4
+"""Each holds one rank in memory, so more are for the user to ask for."""
+_WORTH_A_POOL_BYTES = 16 << 20
+_PART_FOLDER = re.compile(r"(rank|part)-\d+(-\d+)?")
+_STAGING = re.compile(rf"\.({_PART_FOLDER.pattern}|{re.escape(partitioned.INDEX)})\..+")
+
+
+@dataclass(frozen=True)
+class Task:
+    unit: Unit
+    folder: Path
+    inputs: list[tuple[str, int, int]]
+
+    @property
+    def size(self) -> int:
+        return sum(size for _, size, _ in self.inputs)
+
+    @property
+    def is_done(self) -> bool:
+        try:
+            return partitioned.read_part(self.folder).inputs == self.inputs
+        except TraceError:
+            return False
+
+
+Outcomes = Iterator[tuple[Task, str | None]]
+"""Each task as it ends, with why it failed."""
+
+
+def convert(
+    path: PathLike | Iterable[PathLike],
+    store: PathLike,
+    *,
+    workers: int | None = None,
+    client: Client | None = None,
+) -> Trace:
+    """Write the ranks in `path` as a partitioned Parquet store, and open it lazily, as `load` does.
+
+    Ranks that are there already, from unchanged files, are kept. One that fails is a warning in `health`.
+    The work runs in `workers` processes, or on a Dask `client` whose workers see the same paths.
+    """
+    listed = not isinstance(path, str | bytes | os.PathLike)
+    with find_units(path) as units:
+        return convert_units(units, Path(store), listed=listed, workers=workers, client=client)
+
+
+def convert_units(
+    units: Sequence[Unit], store: Path, *, listed: bool, workers: int | None, client: Client | None
+) -> Trace:
+    if workers is not None and workers < 1:
+        raise TraceError(f"The number of workers must be 1 or more, not {workers}.")
+    store = store.expanduser()
+    tasks = _tasks(units, store.absolute())
+    _check_destination(store, {task.folder.name for task in tasks})
+    entries = {task.folder.name: Entry(task.folder.name, task.unit.label) for task in tasks}
+    index = Index(STORE_VERSION, list(entries.values()), [note for unit in units for note in unit.notes])
+    partitioned.write_index(store, index)
+    pending = [task for task in tasks if not task.is_done]
+    for task in pending:  # an interrupted conversion must not leave parts of an earlier run among the new
+        (task.folder / partitioned.PART).unlink(missing_ok=True)
+    with progress.showing(sum(task.size for task in pending)):
+        for task, error in _on_cluster(pending, client) if client else _here(pending, workers):
+            entries[task.folder.name].error = error
+            progress.advance(task.size)
+    for leftover in store.iterdir():
+        if _STAGING.fullmatch(leftover.name):
+            shutil.rmtree(leftover, ignore_errors=True)
+    try:
+        _relate([task for task in tasks if not entries[task.folder.name].error], index, listed)
+    except TraceError as error:
+        index.refused = str(error)
+    partitioned.write_index(store, index)
+    return partitioned.open_store(store)
+
+
+def _tasks(units: Sequence[Unit], store: Path) -> list[Task]:
+    tasks, seen = [], Counter[int | None]()
+    for unit in units:
+        earlier, seen[unit.rank] = seen[unit.rank], seen[unit.rank] + 1
+        name = f"part-{earlier}" if unit.rank is None else f"rank-{unit.rank}" + f"-{earlier}" * bool(earlier)
+        inputs = []
+        for file in unit.files:
+            file.path = file.path.absolute()  # a worker has another working directory
+            for one in sorted(file.path.iterdir()) if file.path.is_dir() else [file.path]:
+                status = one.stat()
+                inputs.append((one.name, status.st_size, status.st_mtime_ns))
+        tasks.append(Task(replace(unit, notes=()), store / name, inputs))
+    return tasks
+
+
+def _check_destination(store: Path, folders: set[str]) -> None:
+    if not store.exists():
+        return
+    present = {entry.name for entry in store.iterdir()} if store.is_dir() else {store.name}
+    present = {name for name in present if not _STAGING.fullmatch(name)}
+    if present and not partitioned.is_store(store):
+        raise TraceError(f"{store}: holds other files, so nothing was written. Choose a new or empty folder.")
+    if others := sorted(filter(_PART_FOLDER.fullmatch, present - folders)):
+        raise TraceError(
+            f"{store}: holds {others[0]}, which is not among the inputs, so nothing was written. "
+            "Choose a new folder, or delete that one."
+        )
+
+
+def convert_one(task: Task) -> str | None:
+    try:
+        partitioned.write_part(load_unit(task.unit), task.folder, task.inputs)
+    except TraceError as error:
+        return str(error)
+    except MemoryError:
+        return f"{task.unit.label}: it does not fit in memory."
+    return None
+
+
+def _died(task: Task) -> str:
+    return f"{task.unit.label}: the process that converted it died. It may have run out of memory."
+
+
+def _pool(workers: int) -> Executor:
+    # Unlike the standard library's pool, loky does not run the user's script again in each worker.
+    import loky
+
+    threads = str(max(1, loky.cpu_count() // workers))
+    pool: Executor = loky.ProcessPoolExecutor(workers, env={"POLARS_MAX_THREADS": threads})
+    return pool
+
+
+def _here(tasks: list[Task], workers: int | None) -> Outcomes:
+    if workers is None:
+        small = sum(task.size for task in tasks) < _WORTH_A_POOL_BYTES
+        workers = 1 if small else min(DEFAULT_WORKERS, os.cpu_count() or 1)
+    if min(workers, len(tasks)) <= 1:
+        for task in tasks:
+            with progress.showing(0, visible=False):  # the caller counts whole ranks
+                error = convert_one(task)
+            yield task, error
+        return
+    interrupted = yield from _in_pool(tasks, min(workers, len(tasks)))
+    # A death fails every unfinished task. Run alone, the first to fail is the one at fault.
+    while interrupted and (interrupted := (yield from _in_pool(interrupted, 1))):
+        culprit = interrupted.pop(0)
+        yield culprit, _died(culprit)
+
+
+def _in_pool(tasks: list[Task], workers: int) -> Generator[tuple[Task, str | None], None, list[Task]]:
+    """Returns the tasks that the death of a worker left unfinished."""
+    pool, finished = _pool(workers), set()
+    try:
+        futures = {pool.submit(convert_one, task): task for task in tasks}
+        for future in as_completed(futures):
+            if not isinstance(future.exception(), BrokenExecutor):
+                finished.add(futures[future].folder)
+                yield futures[future], future.result()
+    except BrokenExecutor:
+        pass
+    finally:
+        pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
+    return [task for task in tasks if task.folder not in finished]
+
+
+def _on_cluster(tasks: list[Task], client: Client) -> Outcomes:
+    """Dask runs a lost task again elsewhere, and gives up on one that keeps killing its worker."""
+    import distributed
+
+    futures = {client.submit(convert_one, task, pure=False): task for task in tasks}
+    try:
+        for future in distributed.as_completed(futures):
+            try:
+                error = future.result()
+            except distributed.KilledWorker:
+                error = _died(futures[future])
+            yield futures[future], error
+    finally:
+        client.cancel(list(futures))
+
+
+def _relate(tasks: list[Task], index: Index, listed: bool) -> None:
+    """Apply the checks of `load` that the parts are one job."""
+    parts = {task.folder.name: Loaded(task.unit, partitioned.open_part(task.folder)) for task in tasks}
+    if len(parts) < 2:
+        return
+    if tasks[0].unit.claim.tool.startswith("rocprof") and are_passes([part.trace for part in parts.values()]):
+        raise TraceError(
+            "these are counter passes over one process, not ranks. Save the loaded trace instead."
+        )
+    related = relate_units(list(parts.values()), listed)
+    index.notes += related.notes
+    order = {id(part): number for number, part in enumerate(related.parts)}
+    index.parts = [entry for entry in index.parts if entry.error or id(parts[entry.folder]) in order]
+    for entry in index.parts:
+        if related.guess_ranks and not entry.error:
+            entry.guessed_rank = order[id(parts[entry.folder])]
