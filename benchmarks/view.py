@@ -63,8 +63,8 @@ def synthetic_trace(dispatches: int) -> Trace:
             "stream": kind % 4, "blocks": 64 * (kind + 1), "threads_per_block": 256, **shared,
         },
         "api_calls": {
-            "name": "cudaLaunchKernel", "start_ns": launch, "duration_ns": rng.integers(900, 1500, dispatches),
-            "tid": 1, **shared,
+            "name": "cudaLaunchKernel", "start_ns": launch, "tid": 1,
+            "duration_ns": rng.integers(900, 1500, dispatches), **shared,
         },
         "ranges": {
             "kind": "line", "start_ns": edges[:-1], "end_ns": edges[1:], "pid": 1,
@@ -119,7 +119,7 @@ def main() -> None:
     cell, summaries = synthetic_trace(100_000), []
     for _ in range(5):
         fresh, began = cell.replace(), time.perf_counter()
-        summary.html(fresh), summary.text(fresh)
+        summary.html(fresh, quick=True), summary.text(fresh, quick=True)
         summaries.append(1e3 * (time.perf_counter() - began))
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         began = time.perf_counter()

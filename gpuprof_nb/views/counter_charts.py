@@ -34,7 +34,7 @@ def title(trace: Trace, text: str, notes: Sequence[str] = ()) -> alt.TitleParams
     lines = ["Synthetic data."] if trace.source.synthetic else []
     if not trace.health.ok:
         lines.append("The trace is incomplete or was repaired: see its health.")
-    return alt.TitleParams(text, subtitle=[*lines, *notes], anchor="start", subtitleColor="#777777")
+    return alt.TitleParams(text, subtitle=[*lines, *notes], anchor="start", subtitleColor="#858585")
 
 
 def time_unit(longest_ns: float) -> tuple[float, str]:

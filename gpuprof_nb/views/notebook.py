@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import deque
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -36,13 +37,23 @@ def new_marker() -> str:
 
 
 def publish_summary(result: object, marker: str) -> None:
+    """In a kernel, a trace's tables go out at once, and the same output gains its findings afterwards."""
     from IPython.display import display
 
     view = static_view(result)
-    display(
-        {"text/html": f'<div class="{marker}">{view.html(result)}</div>', "text/plain": view.text(result)},
-        raw=True,
-    )
+
+    def bundle(**options: bool) -> dict[str, str]:
+        html = f'<div class="{marker}">{view.html(result, **options)}</div>'
+        return {"text/html": html, "text/plain": view.text(result, **options)}
+
+    if not (isinstance(result, Trace) and in_kernel()):
+        display(bundle(), raw=True)
+        return
+    first = bundle(quick=True)
+    output = display(first, raw=True, display_id=True)
+    time.sleep(0.001)  # lets the kernel's other thread send it, before this one is busy again
+    if (whole := bundle()) != first:
+        output.update(whole, raw=True)
 
 
 def publish_widget(widget: ServedWidget) -> None:

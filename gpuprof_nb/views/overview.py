@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from gpuprof_nb.analysis.memory import has_memory
 from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import counted, format_bytes, format_ns
@@ -52,7 +51,7 @@ def overview(trace: Trace, top: int = TOP_KERNELS) -> Overview:
             facts=_facts(trace),
             origin=_origin(trace),
             warnings=_warnings(trace),
-            kernels=_kernel_rows(kernels, top),
+            kernels=kernel_rows(kernels, top),
             lines=_line_rows(trace),
             remarks=_remarks(trace),
         )
@@ -168,7 +167,7 @@ def _remarks(trace: Trace) -> list[str]:
     return [*remarks, "Health " + str(trace.health).splitlines()[0]]
 
 
-def _kernel_rows(kernels: pl.DataFrame, top: int) -> list[Row]:
+def kernel_rows(kernels: pl.DataFrame, top: int) -> list[Row]:
     rows = []
     seen: Counter[str] = Counter()
     shown = kernels.head(top + 1 if kernels.height == top + 1 else top)
@@ -181,11 +180,11 @@ def _kernel_rows(kernels: pl.DataFrame, top: int) -> list[Row]:
         rows.append(Row(label, row["calls"], row["total_ns"], row["share"], row["mean_ns"], full_name))
     rest = kernels.slice(shown.height)
     if rest.height:
-        rows.append(_sum_row(counted(rest.height, "other kernel"), rest))
+        rows.append(sum_row(counted(rest.height, "other kernel"), rest))
     return rows
 
 
-def _sum_row(label: str, groups: pl.DataFrame) -> Row:
+def sum_row(label: str, groups: pl.DataFrame) -> Row:
     share = float(groups["share"].sum()) if groups["share"].count() else None
     return Row(label, known_sum(groups["calls"]), known_sum(groups["total_ns"]), share, aside=True)
 
@@ -193,14 +192,6 @@ def _sum_row(label: str, groups: pl.DataFrame) -> Row:
 def code_lines(trace: Trace) -> list[str]:
     # Not `splitlines`: it also breaks at form feeds and Unicode separators, where Python counts no line.
     return trace.source.code.replace("\r\n", "\n").rstrip().split("\n") if trace.source.code else []
-
-
-def memory_by_line(trace: Trace) -> dict[int | None, tuple[int, int]]:
-    """Each line's highest level on any one device, and its growth on all together."""
-    if not (trace.source.code and trace.height("samples") and has_memory(trace)):
-        return {}
-    rows = trace.memory().group_by("line").agg(pl.col("peak_bytes").max(), pl.col("growth_bytes").sum())
-    return {line: (peak, growth) for line, peak, growth in rows.iter_rows()}
 
 
 def _line_rows(trace: Trace) -> list[Row]:
@@ -220,7 +211,7 @@ def _line_rows(trace: Trace) -> list[Row]:
             Row(code[number - 1], row.get("calls"), row.get("total_ns"), row.get("share"), line=number)
         )
     if hidden := len(code) - len(rows):
-        rows.append(_sum_row(counted(hidden, "other line"), timed.slice(MOST_LINES)))
+        rows.append(sum_row(counted(hidden, "other line"), timed.slice(MOST_LINES)))
     if outside.height:
-        rows.append(_sum_row("not tied to a line", outside))
+        rows.append(sum_row("not tied to a line", outside))
     return rows

@@ -5,7 +5,7 @@ from __future__ import annotations
 import altair as alt
 
 from gpuprof_nb.model.trace import Trace
-from gpuprof_nb.views import counter_charts, counter_series, time_charts
+from gpuprof_nb.views import counter_charts, counter_series, structure_charts, time_charts
 from gpuprof_nb.views.roofline_chart import roofline_chart
 
 
@@ -26,6 +26,14 @@ class Plots:
     def timeline(self) -> alt.Chart:
         """Kernels and copies on their streams."""
         return time_charts.timeline_chart(self._trace)
+
+    def flame(self) -> alt.LayerChart:
+        """GPU time under the lines, ranges and ops that launched it."""
+        return structure_charts.flame_chart(self._trace)
+
+    def ranks(self, value: str | None = None) -> alt.Chart:
+        """A heat map of ranks and steps, of a time in `Trace.steps`: "late_ns", "duration_ns" and so on."""
+        return structure_charts.ranks_chart(self._trace, value)
 
     def counter(
         self, name: str, mode: str = "dispatch", *, x: str = "auto", difference: bool = False

@@ -109,9 +109,9 @@ def _roofs(
     ends = corners.filter(pl.col("x") == span[1])
     return [
         alt.Chart(corners)
-        .mark_line(color="#777777", strokeWidth=1.5, clip=True)
+        .mark_line(color="#858585", strokeWidth=1.5, clip=True)
         .encode(x, y, detail="roof:N"),
-        alt.Chart(ends).mark_text(align="right", dx=-4, dy=-7, color="#777777").encode(x, y, text="roof:N"),
+        alt.Chart(ends).mark_text(align="right", dx=-4, dy=-7, color="#858585").encode(x, y, text="roof:N"),
     ]
 
 
@@ -151,7 +151,7 @@ def _kernels(points: pl.DataFrame, x: alt.X, y: alt.Y) -> list[alt.Chart]:
             ],
         )
     )
-    labels = alt.Chart(_spread_out(data)).mark_text(dy=18, fontSize=10, limit=170, color="#777777")
+    labels = alt.Chart(_spread_out(data)).mark_text(dy=18, fontSize=10, limit=170, color="#858585")
     return [dots, labels.encode(x, y, text="kernel:N")]
 
 

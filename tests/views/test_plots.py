@@ -1,18 +1,24 @@
 import json
 
+import altair as alt
 import nbformat
 import numpy as np
 import polars as pl
 import pytest
 
+import gpuprof_nb as gp
 from gpuprof_nb import TraceError
 from gpuprof_nb.model.build import build_trace
 from gpuprof_nb.model.source import Source
-from gpuprof_nb.views.chart_display import VEGA_LITE
+from gpuprof_nb.views.chart_display import VEGA_LITE, offline
+from gpuprof_nb.views.difference_charts import ComparisonPlots, ReconciliationPlots
+from tests.corpus import SAMPLES
 from tests.counters.recordings import MI210, counted_trace
 from tests.counters.test_limits import h100_roofline_trace
 from tests.counters.test_sampling import READ, sampled
 from tests.traces import kernel, row, trace_of
+from tests.views.browser.driving import cell_trace
+from tests.views.many import many_ranks
 
 FETCHED = [524629, 488092, 487910, 2820860, 1719173, 668958, 488220, 3522902, 488152, 2949122]
 
@@ -108,3 +114,30 @@ def test_the_roofline_has_the_roofs_in_use_and_displays_without_scripts():
     assert "text/html" not in bundle
     output = nbformat.v4.new_output("display_data", bundle)
     nbformat.validate(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=[output])]))
+
+
+def test_the_views_pictures_are_charts_too():
+    trace = cell_trace()
+    assert drawn(trace.plot.summary(), "time") == [42, 7, 1]
+    assert drawn(trace.plot.summary("line"), "label")[1] == "3  y = x @ x"
+    assert sum(drawn(trace.plot.durations(), "dispatches")) == 5
+    assert drawn(trace.plot.timeline(), "end") == [5, 20, 50, 52, 72, 100]
+    assert drawn(trace.plot.flame(), "end")[:3] == [42, 42, 42]
+    assert set(drawn(many_ranks(3, 100).plot.ranks(), "rank")) == {0, 1, 2}
+    with pytest.raises(TraceError, match="no timed kernels"):
+        trace_of().plot.summary()
+
+
+def test_differences_are_charts_too():
+    folder = SAMPLES / "synthetic_rocprof"
+    plots = ReconciliationPlots(gp.reconcile(folder / "v1_hip_trace", folder / "v2_kernel_trace"))
+    assert drawn(plots.bridge(), "after")[-2:] == pytest.approx([5.730435] * 2)
+    assert drawn(plots.lanes(), "cause").count("dropped") == 4
+    change = gp.compare(*(SAMPLES / f"transformer/kineto-{name}.json.gz" for name in ("a", "gelu")))
+    assert "reduce[sum]" in json.dumps(ComparisonPlots(change).ratios().to_dict())
+
+
+def test_combined_charts_show_without_a_network_too():
+    bars, theirs = cell_trace().plot.summary(), alt.Chart(pl.DataFrame({"x": [1]})).mark_point()
+    for chart in (bars | bars, (bars & theirs) | bars, bars + theirs, offline(alt.hconcat(theirs, bars))):
+        assert "text/html" not in chart.properties(title="Both")._repr_mimebundle_()

@@ -2,9 +2,11 @@ import re
 
 import pytest
 
+import gpuprof_nb as gp
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.health import Health, Note
-from gpuprof_nb.views import summary
+from gpuprof_nb.views import notebook, summary
+from tests.corpus import SAMPLES
 from tests.traces import call, copy, kernel, row, span, trace_of
 
 HOSTILE = '"><script>alert(1)</script>'
@@ -102,3 +104,29 @@ def test_a_trace_displays_as_html_and_text(monkeypatch):
     monkeypatch.setattr("IPython.display.display", lambda bundle, raw: outputs.append(bundle))
     cell_trace()._ipython_display_()
     assert [sorted(bundle) for bundle in outputs] == [["text/html", "text/plain"]]
+
+
+def test_findings_lead_and_ops_memory_and_metrics_follow():
+    ops, counted = (gp.load(SAMPLES / name) for name in ("training_step_ops", "counters"))
+    for show in (summary.html, summary.text):
+        assert show(ops).index("Launch-bound") < show(ops).index("nvjet") < show(ops).index("aten::mm")
+        assert "+2.04 GiB" in show(ops)
+        assert re.search(r"89\.6%.*memory-bound", show(counted))
+
+
+def test_a_kernel_gets_the_tables_before_any_finding_is_sought(monkeypatch):
+    trace, events = gp.load(SAMPLES / "training_step"), []
+
+    class Output:
+        def __init__(self, bundle, **_):
+            self.update(bundle)
+
+        def update(self, bundle, **_):
+            events.append("with findings" if "Launch-bound" in bundle["text/html"] else "tables")
+
+    found = trace.findings
+    monkeypatch.setattr(trace, "findings", lambda: events.append("sought") or found())
+    monkeypatch.setattr(notebook, "in_kernel", lambda: True)
+    monkeypatch.setattr("IPython.display.display", Output)
+    notebook.show(trace)
+    assert events == ["tables", "sought", "with findings"]

@@ -9,8 +9,8 @@ import polars as pl
 from gpuprof_nb import __version__
 from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
-from gpuprof_nb.model.units import UNKNOWN, counted, format_bytes, format_ns
-from gpuprof_nb.views import overview
+from gpuprof_nb.model.units import UNKNOWN, counted, format_bytes, format_ns, format_share
+from gpuprof_nb.views import leads, overview
 from gpuprof_nb.views.data import host, pieces
 from gpuprof_nb.views.data.counters import has_counters
 
@@ -41,13 +41,13 @@ def section(trace: Trace) -> dict[str, Any]:
         "tiles": _tiles(trace),
         "warnings": view.warnings,
         "remarks": remarks,
-        "findings": [],
+        "findings": leads.findings(trace),
         "facts": facts(trace),
         "originNs": str(pieces.origin_ns(trace)),
         "code": overview.code_lines(trace),
         "memory": [
             {"line": line, "peak": peak, "growth": growth}
-            for line, (peak, growth) in overview.memory_by_line(trace).items()
+            for line, (peak, growth) in leads.memory_by_line(trace).items()
         ],
         "sections": [name for name, has in present.items() if has],
         "missing": lacks,
@@ -74,8 +74,12 @@ def missing(trace: Trace) -> dict[str, str]:
         lacks["counters"] = "Collect hardware counters with %%gpuprofile --counters memory,tensor."
     if not (has_counters(trace) and _has_roofline(trace)):
         lacks["roofline"] = "It needs bytes and FLOPs. Collect them with %%gpuprofile --counters roofline."
-    lacks["flame"] = "x"
-    lacks["ranks"] = "x"
+    if not (pieces.work_count(trace) and trace.height("api_calls") and leads.range_kinds(trace)):
+        lacks["flame"] = "It needs launches within ranges or ops. Use gp.range, or %%gpuprofile --ops."
+    if trace.scan("kernels").select(pl.col("rank").n_unique()).collect().item() < 2:
+        lacks["ranks"] = "The heat map of ranks and steps needs the traces of several ranks, loaded together."
+    elif not trace.steps()["duration_ns"].count():
+        lacks["ranks"] = "The heat map needs step markers, or kernels that repeat."
     return lacks
 
 
@@ -97,10 +101,24 @@ def _tiles(trace: Trace) -> list[dict[str, str]]:
         tiles.append(("Kernel time", UNKNOWN, "no kernels were recorded"))
     for noun, plural, count, time, size in overview.copy_sums(trace):
         note = counted(count, noun, plural) + ("" if size is None else f", {format_bytes(size)}")
-        tiles.append((plural.title(), format_ns(time), note))
+        tiles.append((f"{noun.title()} time", format_ns(time), note))
+    tiles += _busy_and_idle(trace)
     if window := trace.source.window_ns:
         tiles.append(("Wall time", format_ns(window[1] - window[0]), ""))
     return [{"label": label, "value": value, "note": note} for label, value, note in tiles]
+
+
+def _busy_and_idle(trace: Trace) -> list[tuple[str, str, str]]:
+    """From each GPU's first work to its last, as the mean of the GPUs."""
+    gpus = trace.breakdown().filter(pl.col("span_ns") > 0) if pieces.work_count(trace) else pl.DataFrame()
+    if gpus.is_empty() or trace.source.serialized:
+        return []
+    span, busy, idle = gpus.select(pl.col("span_ns", "busy_ns", "idle_ns").mean()).row(0)
+    mean = f", mean of {gpus.height:,} GPUs" if gpus.height > 1 else ""
+    return [
+        ("GPU busy", format_share(busy / span), f"{format_ns(busy)} of {format_ns(span)}{mean}"),
+        ("GPU idle", format_share(idle / span), format_ns(idle)),
+    ]
 
 
 def facts(trace: Trace) -> list[tuple[str, str]]:

@@ -12,12 +12,9 @@ from gpuprof_nb.counters.roofline import roofline
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.views.data.packing import columns
 from gpuprof_nb.views.data.work import name_table, work_of
+from gpuprof_nb.views.leads import MAIN_METRICS
 
 MOST_VALUES = 300_000
-MAIN_METRICS = (
-    *("bandwidth", "bandwidth_share", "matrix_utilization", "vector_utilization"),
-    *("occupancy", "l2_hit_rate", "arithmetic_intensity"),
-)
 
 
 def has_counters(trace: Trace) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from gpuprof_nb.analysis.parts import each_part
 from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 
@@ -22,11 +23,8 @@ def is_reduced(trace: Trace) -> bool:
 
 
 def pieces(trace: Trace) -> Iterator[Trace]:
-    """The trace, or for a store a rank at a time. Each rank is a copy, so that its caches go with it."""
-    if trace.parts:
-        yield from (part.replace() for part in trace.parts)
-    else:
-        yield trace
+    """The trace, or for a store a rank at a time."""
+    return each_part(trace, lambda part: part)
 
 
 def origin_ns(trace: Trace) -> int:

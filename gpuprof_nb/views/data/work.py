@@ -27,6 +27,7 @@ from gpuprof_nb.views.data.pieces import (
     process_labels,
     work_count,
 )
+from gpuprof_nb.views.leads import range_kinds
 
 MOST_BLOCKS = 300_000
 _BINS_AN_OCTAVE = 4
@@ -64,7 +65,7 @@ def work_of(trace: Trace) -> Work:
 
 def keyed(trace: Trace) -> pl.DataFrame:
     """The kernels and then the copies, with `_KEYS`, `id`, `start_ns` and `duration`."""
-    kinds = set(trace.scan("ranges").select(pl.col("kind").unique()).collect()["kind"])
+    kinds = range_kinds(trace)
     known = [key for key in attribution.KEYS if ("user" if key == "range" else key) in kinds]
     unknown = [
         pl.lit(None, pl.Int64 if key == "line" else pl.Categorical).alias(key)

@@ -13,6 +13,7 @@ export interface Finding {
   saving: number | null;
   line: number | null;
   op: string | null;
+  kernel: string | null;
 }
 
 export interface TraceAbout {
@@ -76,6 +77,19 @@ export interface HostEvents {
   spans: Spans & { item: Column };
   launchedBy?: Column | null;
   mergedFrom?: number;
+}
+
+/** Depth first. */
+export interface FlameNodes {
+  depth: Column;
+  kind: string[];
+  name: (string | null)[];
+  label: string[];
+  line: Column;
+  start: Column;
+  total: Column;
+  calls: Column;
+  leftOut: number;
 }
 
 export interface Track {

@@ -130,7 +130,7 @@ function paintRow(
       const pixel = Math.floor(left);
       const next = Math.max(firstAbove(ends, scale.time(pixel + 1), i), i + 1);
       const middle = firstAbove(busy, (busy[i] + busy[next]) / 2, i + 1, next) - 1;
-      context.globalAlpha = opacity * Math.min(1, 0.5 + 0.5 * (busy[next] - busy[i]) * scale.perUnit);
+      context.globalAlpha = opacity * Math.min(1, 0.65 + 0.35 * (busy[next] - busy[i]) * scale.perUnit);
       context.fillStyle = layer.colour(spans[middle]);
       context.fillRect(pixel, top, 1, height);
       i = next;
@@ -183,7 +183,8 @@ function paintTrack(context: Context, scale: Scale, { track, low, high }: TrackL
     context.globalAlpha = 0.25;
     context.fillRect(x, y(peak), 1, y(0) - y(peak));
     context.globalAlpha = 1;
-    context.fillRect(x, y(peak) - 0.5, 1, 1);
+    const before = y(Number.isFinite(peaks[x - 1]) ? peaks[x - 1] : peak);
+    context.fillRect(x, Math.min(y(peak), before) - 0.5, 1, Math.abs(y(peak) - before) + 1);
   });
 }
 

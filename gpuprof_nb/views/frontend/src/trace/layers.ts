@@ -90,3 +90,20 @@ export function launchedIn(
     );
   };
 }
+
+/** The same for all ranges of one name. */
+export function launchedInAny(
+  { spans, items, lanes, launchedBy }: HostEvents,
+  name: string,
+): (row: number) => boolean {
+  const named = items.name.map((own) => own === name);
+  const openUntil = new Float64Array(lanes.label.length).fill(-Infinity);
+  const inside = new Uint8Array(spans.item.length);
+  spans.item.forEach((item, event) => {
+    const thread = lanes.thread[items.lane[item]];
+    if (named[item])
+      openUntil[thread] = Math.max(openUntil[thread], spans.start[event] + spans.duration[event]);
+    inside[event] = Number(spans.start[event] < openUntil[thread]);
+  });
+  return (row) => !!inside[launchedBy?.[row] ?? -1];
+}

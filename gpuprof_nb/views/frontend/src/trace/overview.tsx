@@ -33,9 +33,10 @@ export function Overview({ store }: { store: Store }) {
 }
 
 function FindingCard({ store, finding }: { store: Store; finding: Finding }) {
-  const { line, op } = store.work.dimensions;
+  const { line, op, name } = store.work.dimensions;
   const places: [string, number | undefined, string][] = [
     ["line", finding.line === null ? -1 : line?.numbers?.indexOf(finding.line), `line ${finding.line}`],
+    ["name", finding.kernel === null ? -1 : name.labels.indexOf(finding.kernel), "the kernel"],
     ["op", finding.op === null ? -1 : op?.labels.indexOf(finding.op), `${finding.op}`],
   ];
   return (

@@ -1,8 +1,8 @@
 import { useMemo } from "preact/hooks";
 import { counting } from "../data/order";
 import * as format from "../ui/format";
-import { Share } from "../ui/marks";
 import { numeric, Table, type TableColumn } from "../ui/table";
+import { shareColumn } from "./kernels";
 import type { Store } from "./store";
 
 /** The cell, with the GPU time of what each line launched. A last row holds what belongs to no line. */
@@ -21,9 +21,9 @@ export function Source({ store }: { store: Store }) {
   });
   const share = (row: number) => totals?.share(placeOf(row)) ?? NaN;
   const times: TableColumn[] = [
-    numeric("Launches", (row) => totals?.calls[placeOf(row)], format.count, 84),
     numeric("GPU time", (row) => totals?.total[placeOf(row)], format.time, 88),
-    { title: "Share", width: 134, key: share, cell: (row) => <Share value={share(row)} /> },
+    shareColumn(share),
+    numeric("Launches", (row) => totals?.calls[placeOf(row)], format.count, 84),
   ];
   const sizes = [
     numeric("Peak memory", (row) => memory.get(row)?.peak, format.bytes, 108),

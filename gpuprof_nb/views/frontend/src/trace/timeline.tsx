@@ -49,7 +49,7 @@ export function TraceTimeline({ store }: { store: Store }) {
   const choose = (mark: Mark | null) => {
     if (!mark)
       return batch(() => {
-        store.dispatch.value = store.subset.value = store.span.value = null;
+        store.dispatch.value = store.subset.value = null;
       });
     if (mark.layer === gpu.layer) {
       if (work.blocks) store.pick("name", work.dimensions.name.of[work.blocks.group[mark.span]]);

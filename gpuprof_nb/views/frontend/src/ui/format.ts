@@ -78,6 +78,10 @@ export function quantity(value: Value, unit: string | null | undefined): string 
     const [size, prefix] = unitFor(value, PREFIXES);
     return `${significant.format(value / size)} ${prefix}${unit.replace("byte", "B")}`;
   }
+  if (unit?.endsWith("/s") && Math.abs(value) >= 1e6) {
+    const [size, prefix] = unitFor(value, PREFIXES);
+    return `${significant.format(value / size)}${prefix} ${unit}`;
+  }
   const number = Math.abs(value) >= 100 ? whole.format(Math.round(value)) : significant.format(value);
   return unit ? `${number} ${unit}` : number;
 }

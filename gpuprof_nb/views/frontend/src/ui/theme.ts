@@ -5,7 +5,7 @@ export const dark = signal(false);
 
 // Paul Tol's "light" and "bright" schemes, whose colours stay apart under the common colour blindnesses.
 const SERIES = ["#77aadd", "#ee8866", "#44bb99", "#eedd88", "#ffaabb", "#99ddff", "#bbcc33", "#c39bd3"];
-const RESTS = ["#a9b4c2", "#bcc4cf"];
+const RESTS = ["#97a3b4", "#adb7c4"];
 const HOST = ["#c3d3e6", "#d5cde4", "#c5ddd6", "#e3d8c4"];
 const HOST_DARK = ["#3d4f66", "#504766", "#38574f", "#5c523f"];
 export const COPY = "#b99a6b";

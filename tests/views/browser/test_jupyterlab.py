@@ -1,0 +1,203 @@
+"""The widgets in a real JupyterLab on loopback."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+from tests import machines
+from tests.corpus import ROOT, SAMPLES
+from tests.views.browser.driving import drag, expect_column, grid, point, rows_of
+
+pytestmark = pytest.mark.browser
+
+SETTINGS = {
+    "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
+    "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
+    "@jupyter-widgets/jupyterlab-manager:plugin": {"saveState": True},
+}
+SETUP = "import gpuprof_nb as gp\nfrom tests.views.browser.driving import cell_trace\nt = cell_trace()\n"
+
+
+@dataclass
+class Server:
+    url: str
+    token: str
+    folder: Path
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    home, token = tmp_path_factory.mktemp("jupyter"), secrets.token_hex(8)
+    folder = home / "notebooks"
+    folder.mkdir()
+    for plugin, values in SETTINGS.items():
+        file = home / "config/lab/user-settings" / f"{plugin.replace(':', '/')}.jupyterlab-settings"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(values))
+    variables = (
+        machines.fake_cuda(home).environment
+        if sys.platform == "linux"
+        else {**os.environ, "PYTHONPATH": str(ROOT)}
+    )
+    variables |= {f"JUPYTER_{name.upper()}_DIR": str(home / name) for name in ("config", "data", "runtime")}
+    variables |= {"IPYTHONDIR": str(home / "ipython"), "JUPYTER_TOKEN": token}
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
+    options += ["--LabApp.extension_manager=readonly", "--LanguageServerManager.autodetect=False"]
+    with (home / "log").open("w") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "jupyterlab", *options], cwd=folder, env=variables, stdout=log, stderr=log
+        )
+    try:
+        deadline = time.monotonic() + 90
+        while not (
+            found := [text for file in home.glob("runtime/jpserver-*.json") if (text := file.read_text())]
+        ):
+            assert process.poll() is None, (home / "log").read_text()
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        yield Server(json.loads(found[0])["url"], token, folder)
+    finally:
+        process.terminate()
+        process.wait(30)
+
+
+class Lab:
+    def __init__(self, server, page, name):
+        self.server, self.page, self.path = server, page, server.folder / f"{name}.ipynb"
+
+    def open(self):
+        self.page.goto(
+            f"{self.server.url}doc/workspaces/{secrets.token_hex(4)}/tree/{self.path.name}?token={self.server.token}"
+        )
+        session = "window.jupyterapp?.shell.currentWidget?.sessionContext"
+        self.page.wait_for_function(f"() => {session}?.session?.kernel?.status === 'idle'", timeout=90_000)
+
+    def command(self, name, **arguments):
+        self.page.evaluate(
+            "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments]
+        )
+
+    def run(self, index):
+        self.page.evaluate(
+            "index => { jupyterapp.shell.currentWidget.content.activeCellIndex = index }", index
+        )
+        self.command("notebook:run-cell")
+        cell = self.page.locator(".jp-Notebook .jp-Cell").nth(index)
+        cell.evaluate("cell => cell.scrollIntoView()")  # a view starts when it comes into sight
+        return cell.locator(".jp-OutputArea").first
+
+    def saved(self):
+        self.command("docmanager:save")
+        return nbformat.read(self.path, 4)
+
+
+@pytest.fixture
+def lab(server, new_page, request):
+    def start(*sources):
+        made = Lab(server, new_page(server.url), request.node.name)
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+        cells = [nbformat.v4.new_code_cell(source) for source in sources]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), made.path)
+        made.open()
+        return made
+
+    return start
+
+
+def test_python_reads_what_is_selected_and_parts_are_linked(lab):
+    notebook = lab(
+        SETUP + "view = t.view()\nview",
+        "print(view.selection['kernel_id'].to_list(), view.selected_copies.height)",
+        "t.view('source')",
+    )
+    page, output = notebook.page, notebook.run(0)
+    expect_column(output, "Kernels", "Total", ["42.0 ms", "7.00 ms", "1.00 ms"])
+    expect(output.locator(".gpuprof")).to_be_hidden()
+    expect(notebook.run(1)).to_have_text("[0, 1, 2, 3, 4] 1")
+
+    output.get_by_role("searchbox").press_sequentially("add")  # keys that are commands of JupyterLab
+    expect(output.get_by_text("Nothing matches")).to_be_visible()
+    expect(notebook.run(1)).to_have_text("[] 0")
+    output.get_by_role("searchbox").press("Escape")
+    drag(page, point(output, 0.25, 34), point(output, 0.55, 34))
+    expect(notebook.run(1)).to_have_text("[1, 3] 0")
+    rows_of(output, "Kernels").filter(has_text="relu").click()
+    expect(notebook.run(1)).to_have_text("[3] 0")
+
+    output.get_by_role("application").focus()
+    page.keyboard.press("w")
+    page.keyboard.press("a")
+    expect(output.locator(".window")).to_have_text("2.4 ms to 70.4 ms")
+    expect(page.locator(".jp-Notebook .jp-Cell")).to_have_count(3)
+
+    part = notebook.run(2)
+    expect_column(part, "Source", "GPU time", ["", "", "", "7.00 ms"])
+    expect(grid(part, "Kernels")).to_have_count(0)
+    part.get_by_role("button", name="Remove relu").click()
+    rows_of(part, "Source").nth(2).click()
+    expect_column(output, "Kernels", "Total", ["20.0 ms"])
+    expect(notebook.run(1)).to_have_text("[1] 0")
+
+    frame = output.locator(".gpuprof-view")
+    expect(frame).not_to_have_attribute("data-dark", "")
+    notebook.command("apputils:change-theme", theme="JupyterLab Dark")
+    expect(frame).to_have_attribute("data-dark", "")
+    notebook.command("apputils:change-theme", theme="JupyterLab Light")
+    expect(frame).not_to_have_attribute("data-dark", "")
+
+
+def test_differences_and_charts_show_and_can_be_selected(lab):
+    notebook = lab(
+        SETUP
+        + "from gpuprof_nb.views.widget import TraceView\n"
+        + f"folder = '{SAMPLES}/synthetic_rocprof/'\n"
+        + "r = gp.reconcile(folder + 'v1_hip_trace', folder + 'v2_kernel_trace')\nr",
+        "print(TraceView(r).selection['kernel_id_0'].len(), set(TraceView(r).selection['cause']))",
+        f"c = gp.compare(*(f'{SAMPLES}/transformer/kineto-{{n}}.json.gz' for n in ('a', 'gelu')))\nc",
+        "print(sorted(TraceView(c).selection['verdict']))",
+        "t.plot.summary() | t.plot.durations()",
+    )
+    rows_of(notebook.run(0), "From A to B").filter(has_text="dropped").click()
+    expect(notebook.run(1)).to_have_text("4 {'dropped'}")
+    notebook.run(2).get_by_label("Only what changed").check()
+    expect(notebook.run(3)).to_have_text("['added', 'added', 'removed', 'removed']")
+    chart = notebook.run(4)
+    expect(chart.locator("svg text").filter(has_text="Kernel durations")).to_be_visible()
+    expect(chart.locator("svg text").filter(has_text="relu")).to_be_visible()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="capture works on Linux only")
+def test_the_magic_shows_the_view_and_saves_only_the_summary(lab):
+    notebook = lab(
+        "%load_ext gpuprof_nb\n" + machines.CUDA_SETUP,
+        "%%gpuprofile -o t\nfor _ in range(100_000):\n    gpu.launch('tiny')\ngpu.launch('last')",
+        "from ipywidgets.widgets.widget import _instances\n"
+        "print(t.view().selection.height, sum(type(w).__name__ == 'TraceView' for w in _instances.values()))",
+    )
+    notebook.run(0)
+    notebook.run(1)
+    output = notebook.run(1)
+    expect_column(output, "Source", "Launches", ["", "100,000", "1"])
+    rows_of(output, "Source").nth(2).click()
+    # The second run closed the view of the first, which leaves its own and that of `t.view()`.
+    expect(notebook.run(2)).to_have_text("1 2")
+
+    saved = notebook.saved()
+    assert saved.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"]
+    assert 20 * notebook.path.stat().st_size < 2e6
+    notebook.command("notebook:shutdown-kernel")
+    notebook.path = notebook.path.with_name("untrusted.ipynb")
+    del saved.metadata["widgets"]
+    nbformat.write(saved, notebook.path)
+    notebook.open()
+    expect(notebook.page.locator(".gpuprof")).to_contain_text("100,001 kernels")
+    expect(notebook.page.locator(".gpuprof")).to_be_visible()

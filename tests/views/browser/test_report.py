@@ -1,0 +1,253 @@
+"""The report, opened as a file."""
+
+import re
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+import gpuprof_nb as gp
+from gpuprof_nb.model.health import Health, Note
+from gpuprof_nb.model.units import format_ns
+from gpuprof_nb.views.data import pieces, work
+from tests.corpus import SAMPLES
+from tests.traces import call, kernel, row, span, trace_of
+from tests.views.browser.driving import GEMM, cell_trace, drag, expect_column, grid, point, rows_of, sort_by
+from tests.views.many import many_ranks
+
+pytestmark = pytest.mark.browser
+
+FILL = "__amd_rocclr_fillBufferAligned"
+HOSTILE = '</script><img src=x onerror="console.error(1)"><!--'
+
+
+def status(page):
+    return page.locator(".filters [role=status]")
+
+
+def test_the_table_sorts_searches_and_groups(report):
+    page = report(cell_trace())
+    expect(page.locator(".tiles")).to_contain_text("GPU busy50.0%")  # 55 ms of work, of which 5 overlap
+    expect(page.get_by_text("Synthetic data")).to_be_visible()
+    expect_column(page, "Kernels", "Share", ["84.0%", "14.0%", "2.0%"])
+    sort_by(page, "Kernels", "Total")
+    expect_column(page, "Kernels", "Kernel", [FILL, "relu", "gemm"])
+    page.get_by_text("Columns").click()
+    page.get_by_label("Median").check()
+    page.get_by_label("p95").check()
+    expect_column(page, "Kernels", "Median", ["1.00 ms", "7.00 ms", "12.0 ms"])
+    expect_column(page, "Kernels", "p95", ["1.00 ms", "7.00 ms", "19.2 ms"])
+    page.get_by_label("Hide the runtime's kernels").check()
+    expect_column(page, "Kernels", "Share", ["14.3%", "85.7%"])
+
+    page.get_by_role("searchbox").fill("NS::GEMM<")  # only in the full name
+    expect_column(page, "Kernels", "Calls", ["3"])
+    page.get_by_role("button", name="Regular expression").click()
+    page.get_by_role("searchbox").fill("^(re")
+    expect(page.get_by_role("alert")).to_be_visible()
+    page.get_by_role("searchbox").fill("^(re|x)")
+    expect_column(page, "Source", "GPU time", ["", "", "", "7.00 ms"])
+
+    page.keyboard.press("Escape")
+    page.get_by_label("Include copies").check()
+    page.get_by_label("Group by").select_option("op")
+    expect_column(page, "Kernels", "Op", ["(no op)", "matmul"])
+    expect_column(page, "Kernels", "Total", ["12.0 ms", "42.0 ms"])
+
+
+def test_a_row_opens_to_its_dispatches_and_full_name(report):
+    page = report(cell_trace(), permissions=["clipboard-read", "clipboard-write"])
+    rows_of(page, "Kernels").first.click()
+    expect(status(page)).to_have_text("Selected: 42.0 ms in 3 kernels")
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == GEMM
+    sort_by(page, "Dispatches", "Duration")
+    expect_column(page, "Dispatches", "Duration", ["20.0 ms", "12.0 ms", "10.0 ms"])
+    expect_column(page, "Dispatches", "Grid", ["64", "32", "64"])
+    expect_column(page, "Dispatches", "Start", ["30.0000 ms", "60.0000 ms", "10.0000 ms"])
+
+
+def test_the_timeline_draws_overlap_zooms_and_filters(report):
+    page = report(cell_trace())
+    tooltip = page.get_by_role("tooltip")
+    page.mouse.move(*point(page, 0.47, 34))
+    expect(tooltip).to_contain_text("gemm20.0 ms, from 30.0000 ms")
+    page.mouse.move(*point(page, 0.47, 56))
+    expect(tooltip).to_contain_text("relu7.00 ms")
+    painted = """(canvas, [x, y]) => {
+        const box = canvas.getBoundingClientRect();
+        return [...canvas.getContext("2d").getImageData(x - box.x, y - box.y, 1, 1).data];
+    }"""
+    canvas = page.locator(".lanes canvas")
+    assert canvas.evaluate(painted, point(page, 0.49, 28)) == [0x77, 0xAA, 0xDD, 255]
+    assert canvas.evaluate(painted, point(page, 0.49, 50)) == [0xEE, 0x88, 0x66, 255]
+
+    drag(page, point(page, 0.25, 34), point(page, 0.55, 34))
+    expect_column(page, "Kernels", "Total", ["20.0 ms", "7.00 ms"])
+    expect_column(page, "Source", "Share", ["", "", "74.1%", "25.9%"])
+    page.keyboard.press("Escape")
+
+    page.mouse.click(*point(page, 0.05, 135))  # the op, which was open during three launches
+    expect(status(page)).to_have_text("Selected: 42.0 ms in 3 kernels")
+    page.mouse.move(*point(page, 0.5, 34))
+    page.mouse.wheel(0, -100)
+    expect(page.locator(".window")).to_have_text(re.compile(r"13\.\d ms to 86\.\d ms"))
+    page.get_by_role("button", name="Show all").click()
+    expect(page.locator(".window")).to_have_text("-1 ms to 101 ms")
+
+
+def test_everything_works_by_keyboard_in_a_narrow_dark_window(report):
+    page = report(cell_trace(), viewport={"width": 380, "height": 900}, color_scheme="dark")
+    expect(page.locator(".gpuprof-view")).to_have_attribute("data-dark", "")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+
+    def tab_to(target):
+        for _ in range(60):
+            press("Tab")
+            if target.evaluate("element => element.matches(':focus')"):
+                return
+        pytest.fail("Tab never reaches it")
+
+    tab_to(grid(page, "Source"))
+    press("End", "Enter")
+    expect(status(page)).to_have_text("Selected: 8.00 ms in 2 kernels")
+    press("Escape")
+    tab_to(page.get_by_role("application"))
+    press("ArrowRight", "ArrowRight", "ArrowRight", "Enter")
+    expect(status(page)).to_have_text("Selected: one dispatch of 20.0 ms")
+    press("f", "m")
+    expect(status(page)).to_have_text("Selected: 49.0 ms in 4 kernels")  # from 10 to 70 ms
+    tab_to(page.get_by_role("tab", name="Kernels"))
+    press("ArrowLeft")
+    expect(page.get_by_role("tabpanel")).to_contain_text("--counters")
+
+
+def test_users_text_stays_text(report):
+    trace = trace_of(
+        kernel(HOSTILE, correlation_id=1),
+        call(HOSTILE, correlation_id=1),
+        span(HOSTILE, 0, 5, kind="line", line=1),
+        span(HOSTILE, 0, 5, kind="op"),
+        row("devices", device=0, name=HOSTILE),
+        code=HOSTILE,
+        health=Health(launched=8, dropped=7, notes=(Note("x", HOSTILE),)),
+    )
+    page = report(trace)
+    expect_column(page, "Source", "Code", [HOSTILE])
+    rows_of(page, "Kernels").first.click()
+    expect(page.locator(".copyable code")).to_have_text(HOSTILE)
+    expect(page.get_by_text("7 GPU operations were dropped")).to_be_visible()
+    page.get_by_role("tab", name="Flame").click()
+    expect(page.locator(".flame button")).to_have_count(3)
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_without_scripts_the_summary_is_there(new_page, tmp_path):
+    path = cell_trace().to_html(tmp_path / "report.html")
+    page = new_page(path.as_uri(), java_script_enabled=False)
+    page.goto(path.as_uri())
+    expect(page.get_by_text("50.0 ms in 5 kernels")).to_be_visible()
+
+
+def test_unknown_stays_unknown(report):
+    page = report(trace_of(kernel("timed", 5, 15), kernel("timed", 0, 0), kernel("untimed", 0, 0)))
+    expect_column(page, "Kernels", "Calls", ["2", "1"])
+    expect_column(page, "Kernels", "Mean", ["10 ns", "–"])
+    page = report(trace_of(row("totals", raw_name="k", calls=4, total_ns=4000)))
+    expect_column(page, "Kernels", "Mean", ["1.00 µs"])
+    expect_column(page, "Kernels", "Max", ["–"])
+    expect(page.get_by_role("application")).to_have_count(0)
+    expect(report(trace_of()).get_by_role("tab")).to_have_text(["About"])
+
+
+def test_a_long_table_scrolls_to_its_last_row(report):
+    page = report(many_ranks(1, 400_000, kinds=1))
+    rows_of(page, "Kernels").first.click()
+    grid(page, "Dispatches").press("End")
+    last = rows_of(page, "Dispatches").last
+    expect(last.get_by_role("gridcell").first).to_have_text("399999")
+    expect(last).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_large_store_keeps_exact_totals_and_says_what_it_reduced(report, monkeypatch):
+    monkeypatch.setattr(pieces, "MOST_DISPATCHES", 1000)
+    monkeypatch.setattr(work, "MOST_BLOCKS", 300)
+    trace = many_ranks(4, 2000)
+    page = report(trace)
+    expect(page.get_by_text("Totals are exact")).to_be_visible()
+    expected = trace.summary()
+    expect_column(page, "Kernels", "Calls", [f"{calls:,}" for calls in expected["calls"]])
+    expect_column(page, "Kernels", "Max", [format_ns(ns) for ns in expected["max_ns"]])
+    drag(page, point(page, 0.2, 34), point(page, 0.4, 34))
+    expect(page.get_by_text("trace.filter(time=(")).to_be_visible()
+    page.get_by_role("tab", name="Ranks").click()
+    page.locator(".paper g.mark-rect.role-mark path").last.click()
+    own = trace.kernels.filter(pl.col("rank") == 3)["duration_ns"].sum()
+    expect(status(page)).to_have_text(f"Selected: {format_ns(own)} in 2,000 kernels")
+
+
+def test_a_real_capture_shows_findings_memory_and_its_flame(report):
+    trace = gp.load(SAMPLES / "training_step_ops")
+    page = report(trace)
+    page.get_by_text("Launch-bound").click()
+    page.get_by_role("button", name="Select line 5").click()
+    expect(rows_of(page, "Source").nth(4)).to_have_attribute("aria-selected", "true")
+    expect(rows_of(page, "Source").nth(3)).to_contain_text("+2.04 GiB")
+    page.keyboard.press("Escape")
+    page.get_by_role("tab", name="Flame").click()
+    page.locator(".flame").get_by_role("button", name=re.compile("^optimizer")).click()
+    inside = trace.filter(range="optimizer").kernels
+    expect(status(page)).to_have_text(
+        f"Selected: {format_ns(inside['duration_ns'].sum())} in {inside.height} kernels"
+    )
+
+
+def test_counters_and_the_roofline_are_linked(report, tmp_path):
+    page = report(gp.load(SAMPLES / "counters"))
+    assert (tmp_path / "report.html").stat().st_size < 1.5e6
+    page.get_by_role("tab", name="Counters").click()
+    expect_column(
+        page, "Metrics", "Verdict", ["compute-bound", "latency-bound", "compute-bound", "memory-bound"]
+    )
+    expect(rows_of(page, "Metrics").last).to_contain_text("3.01 TB/s")
+    dots = page.get_by_role("tabpanel").locator("g.mark-symbol.role-mark path")
+    expect(dots).to_have_count(4)
+    page.get_by_role("tab", name="Roofline").click()
+    expect(page.get_by_text("matrix bf16: 989.4 TFLOP/s")).to_be_visible()
+    dots.first.click()
+    expect_column(page, "Source", "GPU time", ["", "", "2.65 ms", ""])
+    page.get_by_role("tab", name="Counters").click()
+    expect(dots).to_have_count(1)
+
+
+def test_a_reconciliation_shows_its_bridge_and_marks_what_is_missing(report):
+    def recording(*names):
+        return trace_of(*(kernel(name, 1 + 2000 * n, 1001 + 2000 * n) for n, name in enumerate(names)))
+
+    page = report(gp.reconcile(recording(*"abcdefghi"), recording(*"abcd", FILL, *"efghi")))
+    expect_column(page, "From A to B", "Dispatches", ["9", "+1", "10"])
+    expect_column(page, "Differences", "Cause", ["runtime_kernel"])
+    page.mouse.move(*point(page, 0.45, 62))
+    expect(page.get_by_role("tooltip")).to_contain_text(f"{FILL}A: missingB: 1.00 µs")
+
+
+def test_a_comparison_shows_ratios_with_intervals(report):
+    def run(slow):
+        return trace_of(
+            *(
+                kernel(name, 1 + 10**6 * n, 1 + 10**6 * n + ns)
+                for n, (name, ns) in enumerate([("a", slow), ("b", 9000)] * 20)
+            )
+        )
+
+    page = report(gp.compare([run(100_000 + n) for n in range(4)], [run(150_000 + n) for n in range(4)]))
+    expect_column(page, "Ratios", "A call", ["+50.0%", "+0.0%"])
+    expect_column(page, "Ratios", "Verdict", ["slower", "same"])
+    expect(page.locator(".interval")).to_have_count(2)
+    page.get_by_label("Only what changed").check()
+    expect_column(page, "Ratios", "Kernel", ["a"])

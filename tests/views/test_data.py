@@ -1,0 +1,96 @@
+import base64
+import re
+import zlib
+
+import numpy as np
+import polars as pl
+import pytest
+
+import gpuprof_nb as gp
+from gpuprof_nb.model.health import Health, Note
+from gpuprof_nb.views import report
+from gpuprof_nb.views.data import host, pieces, work
+from gpuprof_nb.views.data.merging import merged
+from gpuprof_nb.views.data.selection import Selection, selected_work
+from tests.corpus import SAMPLES
+from tests.traces import call, kernel, row, span, trace_of
+from tests.views.many import many_ranks
+
+
+def contents(path):
+    """All that a report holds, with its sections unpacked."""
+    page = path.read_text()
+    sections = re.findall(r'id="section-(?!view|vega|licences)[^"]*">([^<]*)<', page)
+    return page.encode() + b"".join(zlib.decompress(base64.b64decode(text)) for text in sections)
+
+
+def test_a_shared_report_holds_no_code_files_or_hosts_even_in_its_data(tmp_path):
+    trace = trace_of(
+        row("devices", device=0, name="Test GPU", host="node17"),
+        kernel("gemm", 5, 9, correlation_id=1),
+        call(start=1, end=2, correlation_id=1),
+        span("x = secret()", 0, 3, kind="line", line=1),
+        span("private.py:7", 0, 3, kind="stack", file="private.py", line=7),
+        span("hidden.py(3): step", 0, 3, kind="python"),
+        code="x = secret()",
+        format="kineto",
+        paths=("/home/ann/run.json",),
+        health=Health(notes=(Note("x", "/home/ann/run.json: node17 is late."),)),
+    )
+    whole = contents(trace.to_html(tmp_path / "a.html"))
+    shared = contents(trace.to_html(tmp_path / "b.html", source=False, hosts=False))
+    for private in (b"secret", b"private.py", b"hidden.py", b"node17", b"/home/ann"):
+        assert private in whole
+        assert private not in shared
+    assert b"gemm" in shared
+
+
+def test_merging_keeps_sums_the_longest_span_and_the_longest_gap():
+    start = np.arange(10_000) * 10 + (np.arange(10_000) > 6000) * 10**6
+    duration = np.where(np.arange(10_000) == 777, 9, 5)
+    blocks = merged(pl.DataFrame({"lane": 0, "start": start, "duration": duration, "item": 0}), 100)
+    assert blocks.height <= 100
+    assert (blocks["count"].sum(), blocks["busy"].sum()) == (10_000, 50_004)
+    assert blocks.filter(pl.col("start") == 7770)["duration"].to_list() == [9]
+    assert blocks["duration"].max() < 10**6
+
+
+def test_a_large_store_is_read_a_rank_at_a_time_and_its_selection_is_exact(monkeypatch):
+    monkeypatch.setattr(pieces, "MOST_DISPATCHES", 1000)
+    keyed, heights = work.keyed, []
+    monkeypatch.setattr(work, "keyed", lambda trace: heights.append(trace.height("kernels")) or keyed(trace))
+    trace = many_ranks(3, 1000)
+    found = work.work_of(trace)
+    assert heights == [1000] * 3
+    assert found.rows["total"].sum() == trace.kernels["duration_ns"].sum()
+    wanted = (pl.col("name") == "k2") & (pl.col("rank") == 1)
+    chosen = found.groups.select(wanted).to_series().gather(found.rows["group"])
+    selection = Selection({}, np.packbits(chosen.to_numpy(), bitorder="little").tobytes())
+    assert selected_work(trace, selection, "kernels").equals(trace.kernels.filter(wanted))
+
+
+def test_a_report_over_its_size_merges_the_threads_and_says_so(monkeypatch, tmp_path):
+    trace = many_ranks(2, 5000)
+    assert b"mergedFrom" not in contents(trace.to_html(tmp_path / "a.html"))
+    monkeypatch.setattr(report, "MOST_BYTES", 1)
+    monkeypatch.setattr(report, "_HOST_BLOCKS", (500,))
+    assert b'"mergedFrom":10000' in contents(trace.to_html(tmp_path / "b.html"))
+    assert host.section(trace, 500)["spans"]["count"].sum() == 10_000
+
+
+def test_each_kernel_points_at_its_own_launch():
+    trace = trace_of(
+        kernel("late", 50, 60, correlation_id=1),
+        kernel("early", 30, 40, correlation_id=2, stream=8),
+        kernel("orphan", 70, 80, correlation_id=9),
+        call(start=20, end=21, correlation_id=2),
+        call(start=10, end=11, correlation_id=1),
+    )
+    assert host.section(trace)["launchedBy"].to_list() == [1, 0, None]
+
+
+def test_a_view_names_its_parts_and_selects_everything_at_first():
+    trace = gp.load(SAMPLES / "training_step")
+    assert trace.view("timeline").selection.equals(trace.kernels)
+    with pytest.raises(gp.TraceError, match="Choose from: overview, source"):
+        trace.view("table")
