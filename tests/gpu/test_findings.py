@@ -25,7 +25,10 @@ def test_a_planted_fault_is_found_at_its_line_and_its_advice_removes_it(notebook
     assert kind not in notebook.value("mended.findings()['kind'].to_list()")
 
 
-def test_a_healthy_workload_has_no_findings(notebook):
+@pytest.mark.parametrize("name", faults.HEALTHY)
+def test_a_healthy_workload_has_no_findings(notebook, name):
     notebook.run(faults.SETUP + "alone()")
-    notebook.run("%%gpuprofile -q -o healthy --warmup 1\nfor _ in range(100):\n    b = (a @ a).relu()")
+    for cell in faults.healthy_cells(name):
+        notebook.run(cell)
+    assert notebook.value("healthy.height('kernels')") > 0
     assert notebook.value("healthy.findings()['message'].to_list()") == []
