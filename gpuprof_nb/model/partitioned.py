@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -16,11 +16,10 @@ from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.store import replacing
 from gpuprof_nb.model.tables import SCHEMAS
 from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.model.versioned import read_description
 
 STORE_VERSION = 1
 INDEX, PART = "store.json", "part.json"
-
-T = TypeVar("T")
 
 
 class _Version(msgspec.Struct):
@@ -65,21 +64,6 @@ def _encoded(description: _Version) -> bytes:
     return msgspec.json.format(msgspec.json.encode(description)) + b"\n"
 
 
-def _decoded(file: Path, kind: type[T]) -> T:
-    try:
-        text = file.read_bytes()
-        if (version := msgspec.json.decode(text, type=_Version).gpuprof_store_version) > STORE_VERSION:
-            raise TraceError(
-                f"{file}: written in store version {version}, and this gpuprof_nb reads up to "
-                f"{STORE_VERSION}. Upgrade gpuprof_nb."
-            )
-        return msgspec.json.decode(text, type=kind)
-    except OSError as error:
-        raise TraceError(f"{file}: {error.strerror or error}.") from error
-    except (ValueError, msgspec.DecodeError) as error:
-        raise TraceError(f"{file}: this description is damaged: {error}.") from error
-
-
 def write_index(path: Path, index: Index) -> None:
     staging = path / f".{INDEX}.{os.getpid()}"
     try:
@@ -106,7 +90,7 @@ def write_part(trace: Trace, folder: Path, inputs: list[tuple[str, int, int]]) -
 
 def read_part(folder: Path) -> Part:
     """The description of a part whose files are all there."""
-    part = _decoded(folder / PART, Part)
+    part = read_description(folder / PART, Part, STORE_VERSION, "rank")
     for table, size in part.bytes.items():
         file = folder / f"{table}.parquet"
         if not file.is_file() or file.stat().st_size != size:
@@ -138,7 +122,7 @@ def _with_heights(trace: Trace, rows: dict[str, int]) -> Trace:
 
 def open_store(path: Path) -> Trace:
     """Reads only the descriptions. A rank that is missing or damaged is a warning in `health`."""
-    index = _decoded(path / INDEX, Index)
+    index = read_description(path / INDEX, Index, STORE_VERSION, "store")
     if index.refused:
         raise TraceError(f"{path}: {index.refused}")
     traces, notes = [], []

@@ -16,16 +16,14 @@ from gpuprof_nb.model.health import Health
 from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.tables import SCHEMAS
 from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.model.versioned import read_description
 
 FORMAT_VERSION = 1
 MANIFEST = "trace.json"
 
 
-class _Version(msgspec.Struct):
+class Manifest(msgspec.Struct):
     gpuprof_format_version: int
-
-
-class Manifest(_Version):
     source: Source
     health: Health
     rows: dict[str, int]
@@ -95,25 +93,11 @@ def is_saved_trace(path: Path) -> bool:
         return False
 
 
-def read_manifest(file: Path) -> Manifest:
-    try:
-        text = file.read_bytes()
-        version = msgspec.json.decode(text, type=_Version).gpuprof_format_version
-        if version > FORMAT_VERSION:
-            raise TraceError(
-                f"{file}: saved in format version {version}, and this gpuprof_nb reads up to "
-                f"{FORMAT_VERSION}. Upgrade gpuprof_nb."
-            )
-        return msgspec.json.decode(text, type=Manifest)
-    except (OSError, ValueError, msgspec.DecodeError) as error:
-        raise TraceError(f"{file}: the description of the saved trace is damaged: {error}.") from error
-
-
 def open_saved(path: Path) -> Trace:
     """Read a saved trace into memory, so that saving over it later cannot change this one."""
     import pyarrow as pa
 
-    manifest = read_manifest(path / MANIFEST)
+    manifest = read_description(path / MANIFEST, Manifest, FORMAT_VERSION, "saved trace")
     tables = {}
     for table, rows in manifest.rows.items():
         if table not in SCHEMAS or not rows:

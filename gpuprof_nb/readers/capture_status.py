@@ -6,21 +6,18 @@ from pathlib import Path
 
 import msgspec
 
-from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.health import Note
 from gpuprof_nb.model.source import Method
 from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.units import counted
+from gpuprof_nb.model.versioned import read_description
 
 STATUS = "capture.json"
 CAPTURE_VERSION = 1
 
 
-class _Version(msgspec.Struct):
+class Status(msgspec.Struct):
     gpuprof_capture_version: int
-
-
-class Status(_Version):
     tool_version: str
     backend: str
     library: str
@@ -79,14 +76,4 @@ def _listed(rows: dict[str, int]) -> str:
 
 
 def read_status(file: Path, text: bytes | None = None) -> Status:
-    try:
-        text = text or file.read_bytes()
-        version = msgspec.json.decode(text, type=_Version).gpuprof_capture_version
-        if version > CAPTURE_VERSION:
-            raise TraceError(
-                f"{file}: captured in format version {version}, and this gpuprof_nb reads up to "
-                f"{CAPTURE_VERSION}. Upgrade gpuprof_nb."
-            )
-        return msgspec.json.decode(text, type=Status)
-    except (OSError, ValueError, msgspec.DecodeError) as error:
-        raise TraceError(f"{file}: the description of the capture is damaged: {error}.") from error
+    return read_description(file, Status, CAPTURE_VERSION, "capture", text)
