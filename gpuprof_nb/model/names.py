@@ -12,11 +12,12 @@ _RUNTIME_PREFIXES = ("__amd_rocclr_",)
 _ANONYMOUS = re.compile(r"\(anonymous namespace\)::|<unnamed>::|_GLOBAL__N_\w*::")
 
 # PyTorch runs most ops through a few generic kernels; what they do is named in a template argument.
-_GENERIC = re.compile(r"(elementwise_kernel\w*|reduce_kernel|multi_tensor_apply_kernel)$")
+_GENERIC = re.compile(r"(elementwise_kernel\w*|\breduce_kernel|multi_tensor_apply_kernel)$")
 _OPERATIONS = (
     re.compile(
         r"\b(?:launch_(\w+?)(?:_kernel)?|(\w+?)_(?:cuda_kernel|kernel_cuda|kernel_impl|kernel|cuda))[(<]"
     ),
+    re.compile(r"\b(\w+?)CUDAKernelImpl\("),
     re.compile(r"\b(?:CUDA)?Functor(?:OnSelf|OnOther)?_(\w+)"),
     re.compile(r"\b(\w+?)(?:_functor|Functor|Ops)\b"),
 )

@@ -82,6 +82,50 @@ def test_nsys_csv_takes_units_from_its_header_and_stops_at_the_next_report(tmp_p
     assert trace.health.ok
 
 
+def test_nsys_api_and_memory_reports_join_the_kernel_report_of_their_run(tmp_path):
+    write(
+        tmp_path / "r_cuda_gpu_kern_sum.csv",
+        'Time (%),Total Time (ns),Instances,Avg (ns),Min (ns),Max (ns),Name\n100.0,30,2,15.0,10,20,"f(int, int)"\n',
+    )
+    write(
+        tmp_path / "r_cuda_gpu_mem_time_sum.csv",
+        "Time (%),Total Time (us),Count,Avg (us),Min (us),Max (us),Operation\n"
+        "100.0,1.5,3,0.5,0.25,0.75,[CUDA memcpy Host-to-Device]\n",
+    )
+    write(
+        tmp_path / "r_cuda_api_sum.csv",
+        "Time (%),Total Time (ns),Num Calls,Avg (ns),Min (ns),Max (ns),Name\n100.0,900,2,450.0,400,500,cudaLaunchKernel\n",
+    )
+    trace = gp.load(tmp_path)
+    assert sorted(trace.totals.select("kind", "calls", "total_ns").rows()) == [
+        ("api", 2, 900), ("copy", 3, 1500), ("kernel", 2, 30),
+    ]  # fmt: skip
+    assert trace.summary().select("name", "total_ns").rows() == [("f(int, int)", 30)]
+
+
+def test_nsys_api_trace_gives_the_launch_of_a_kernel(tmp_path):
+    write(tmp_path / "r_cuda_gpu_trace.csv", NSYS_TRACE)
+    write(
+        tmp_path / "r_cuda_api_trace.csv",
+        "Start (ns),Duration (ns),Name,Result,CorrID,Pid,Tid,T-Pri,Thread Name\n"
+        "80000,5000,cudaLaunchKernel,0,569,10,11,20,python\n",
+    )
+    trace = gp.load(tmp_path)
+    launches = trace.kernels.join(trace.api_calls, on=["rank", "pid", "correlation_id"], nulls_equal=True)
+    assert launches.select("name_right", "end_ns_right", "tid").rows() == [("cudaLaunchKernel", 85_000, 11)]
+
+
+def test_nsys_gpu_metrics_are_samples_of_the_period_that_they_end(tmp_path):
+    metric = {"typeId": (1 << 48) + 1, "metricId": 3}
+    export = database(
+        nsys_export(tmp_path / "r.sqlite"),
+        TARGET_INFO_GPU_METRICS=[{**metric, "metricName": "SMs Active [Throughput %]"}],
+        GPU_METRICS=[{**metric, "timestamp": at, "value": at // 10} for at in (200, 100, 300)],
+    )
+    samples = gp.load(export).samples.select("device", "start_ns", "end_ns", "value", "unit")
+    assert samples.rows()[1:] == [(1, ORIGIN + at - 100, ORIGIN + at, at / 10, "%") for at in (200, 300)]
+
+
 def test_nvprof_has_a_unit_for_each_column(tmp_path):
     text = (
         '==7== Profiling result:\n"Type","Time(%)","Time","Calls","Avg","Min",'
