@@ -71,6 +71,7 @@ def profiler(tool: str, shell: Any) -> Callable[[], float]:
         shell.run_cell(f"%%gpuprofile -o t {tool.removeprefix(OURS)}\n{CELL}").raise_error()
         trace = shell.user_ns.pop("t")
         assert trace.kernels.height == shell.user_ns["launches"] + 1000, trace.health
+        shell.user_ns["whole"] = shown[-1]
         return shown[0]
 
     def proton() -> float:
@@ -94,6 +95,7 @@ def profiler(tool: str, shell: Any) -> Callable[[], float]:
 
     if tool.startswith(OURS):
         shell.run_line_magic("load_ext", "gpuprof_nb")
+        shell.parent_header = {"content": {}}  # as in a kernel: the tables go out first, then the findings
         return ours
     return proton if tool == PROTON else torch_profiler
 
@@ -124,6 +126,7 @@ def worker(tool: str, orders: Connection) -> None:
                 "before": before,
                 "during": during,
                 "table": shown - names["ended"],
+                "findings": names.get("whole", float("nan")) - names["ended"],
                 "memory": names["memory"].added,
             }
             result["after"], _ = timed(lambda: shell.run_cell(CELL))
@@ -178,6 +181,7 @@ def main() -> None:
         print(
             f"| {tool} | {spread(untraced)} | {spread(costs)} | {spread(after, 3)} | {spread(waits, 3)} | {memory:.0f} |"
         )
+    print(f"\nThe findings join our table after {spread([run['findings'] for run in rounds[OURS]], 3)} s.")
     if not args.details:
         report_ratios(added, table, 10 * args.launches, ask(OURS, 10 * args.launches))
     for pipe in pipes.values():
@@ -188,7 +192,7 @@ def report_ratios(
     added: dict[str, float], table: dict[str, float], launches: int, large: dict[str, float]
 ) -> None:
     print(
-        f"\nAdded time: {added[OURS] / added[PROTON]:.2f} of Proton's, {added[OURS] / added[TORCH]:.2f} of torch.profiler's."
+        f"Added time: {added[OURS] / added[PROTON]:.2f} of Proton's, {added[OURS] / added[TORCH]:.2f} of torch.profiler's."
     )
     print(
         f"From the cell's end to the table: {table[TORCH] / table[OURS]:.0f} times sooner than torch.profiler."

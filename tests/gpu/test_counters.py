@@ -94,6 +94,8 @@ def test_values_agree_with_nsight_compute_s(gpu, record_property):
         "raw",
         "--log-file",
         "ncu.csv",
+        "--export",
+        "report",
         sys.executable,
         script,
     )
@@ -101,3 +103,7 @@ def test_values_agree_with_nsight_compute_s(gpu, record_property):
     ratios = (both["value"] / both["value_right"]).round(4).to_list()
     record_property("ratios", list(zip(both["kernel_id"], both["counter"], ratios, strict=True)))
     assert ratios == pytest.approx([1] * 8, abs=0.05)
+    exported = gp.load(gpu.folder / "report.ncu-rep").counters
+    again = exported.join(both, on=["kernel_id", "counter"], suffix="_ours")
+    assert again["value"].to_list() == pytest.approx(again["value_right"].to_list())
+    assert again.height == 8
