@@ -40,4 +40,8 @@ endif()
 
 add_library(gpuprof_exit SHARED exit_hook.c)
 
-install(TARGETS gpuprof gpuprof_exit LIBRARY DESTINATION gpuprof_nb/collector)
+add_library(gpuprof_rocm SHARED rocprofiler/tool.c)
+target_link_libraries(gpuprof_rocm PRIVATE gpuprof)
+set_target_properties(gpuprof_rocm PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
+
+install(TARGETS gpuprof gpuprof_exit gpuprof_rocm LIBRARY DESTINATION gpuprof_nb/collector)

@@ -14,6 +14,8 @@ class Backend {
     // Whether the program has loaded this vendor's runtime. Loads nothing itself.
     virtual bool runtime_is_loaded() const = 0;
 
+    // Let a runtime that starts later find the collector. Throws Absent or Error, which open() will repeat.
+    virtual void announce(const Options&) {}
     // Find and load the vendor's libraries, and return "path (version)". Throws Absent or Error.
     virtual std::string open(const Options& options) = 0;
     // Make sure that tracing can begin, and that nothing from earlier is still to be delivered.
@@ -25,6 +27,8 @@ class Backend {
 
     // Deliver the records that are complete. Called several times a second, and repeatedly at the end.
     virtual void flush() = 0;
+    // Whether records are known to be on their way, beyond those that the recorder knows it is owed.
+    virtual bool awaits_records() { return false; }
     // Record what is read rather than delivered: devices and sensors. Called likewise, but once at the end.
     virtual void observe() {}
     // Block until the GPUs have finished the launched work. It runs on a thread that is abandoned at the

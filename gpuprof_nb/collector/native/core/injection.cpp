@@ -38,7 +38,7 @@ bool reporting(Action action) {
         action();
         return true;
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "gpuprof-nb: process %d: %s\n", getpid(), error.what());
+        complain(error.what());
         return false;
     }
 }
@@ -76,6 +76,8 @@ std::string new_folder() {
 }
 
 }  // namespace
+
+void complain(const char* reason) { std::fprintf(stderr, "gpuprof-nb: process %d: %s\n", getpid(), reason); }
 
 bool injected() { return !environment("GPUPROF_RUN_FOLDER").empty(); }
 

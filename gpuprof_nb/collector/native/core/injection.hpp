@@ -6,6 +6,9 @@ namespace gpuprof {
 // Whether this process was started under `gpuprof-nb run`.
 bool injected();
 
+// Tell the user of `gpuprof-nb run` why this process is not captured.
+void complain(const char* reason);
+
 // Called when a vendor's runtime starts in such a process; does nothing in any other, or a second time.
 // Captures with the named back end until the window closes or the process ends.
 void capture_process(const char* backend);

@@ -18,6 +18,11 @@ class Ledger {
             page.owed[id % kPageIds] = true;
             ++missing_;
         }
+        pass_over(id);
+    }
+
+    // A call that is not this capture's, and must not be taken for the next one's either.
+    void pass_over(Int id) {
         if (id > highest_) highest_ = id;
     }
 

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "core/error.hpp"
@@ -44,3 +45,5 @@ bool exists(const std::string& path);
 // Members of a struct that has a `library`, typed by the vendor's own declaration.
 #define GPUPROF_REQUIRED(name) decltype(::name)* name = library.required<decltype(::name)>(#name)
 #define GPUPROF_OPTIONAL(name) decltype(::name)* name = library.optional<decltype(::name)>(#name)
+// The same where the vendor's header is not at hand, typed by the signature given.
+#define GPUPROF_DECLARED(name, ...) std::add_pointer_t<__VA_ARGS__> name = library.required<__VA_ARGS__>(#name)

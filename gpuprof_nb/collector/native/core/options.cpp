@@ -52,7 +52,7 @@ CallKind kind_of_call(std::string_view name) {
     name.remove_prefix(std::min(name.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), name.size()));
     if (starts_with_any(name, {"GraphLaunch"})) return CallKind::Graph;
     if (starts_with_any(name, {"LaunchHostFunc"})) return CallKind::Other;
-    if (starts_with_any(name, {"Launch", "ModuleLaunch", "ExtLaunch", "ExtModuleLaunch", "HccModuleLaunch"}))
+    if (starts_with_any(name, {"Launch", "ModuleLaunch", "ExtLaunch", "ExtModuleLaunch", "HccModuleLaunch", "DrvLaunch"}))
         return CallKind::Kernel;
     if (starts_with_any(name, {"Memcpy", "Memset", "DrvMemcpy"})) return CallKind::Transfer;
     if (name.find("Synchronize") != name.npos || starts_with_any(name, {"StreamWaitEvent", "EventRecord"}))

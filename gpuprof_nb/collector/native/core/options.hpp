@@ -13,6 +13,7 @@ namespace gpuprof {
 // What an API call does, judged by its name, which CUDA and HIP spell alike.
 enum class CallKind { Kernel, Graph, Transfer, Wait, Resource, Other };
 CallKind kind_of_call(std::string_view name);
+inline bool launches_work(CallKind kind) { return kind <= CallKind::Transfer; }
 
 struct Options {
     enum class Api { None, Launches, All };

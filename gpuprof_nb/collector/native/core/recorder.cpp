@@ -46,6 +46,7 @@ Call Recorder::begin_call(Name name, Int correlation_id) {
 void Recorder::submit(Int correlation_id, bool owed) {
     std::lock_guard lock(mutex_);
     if (state_ == State::Accepting) ledger_.submit(correlation_id, owed);
+    else if (state_ == State::Draining) ledger_.pass_over(correlation_id);
 }
 
 void Recorder::withdraw(Int correlation_id) {

@@ -32,6 +32,7 @@ struct Note {
 
 struct Tally {
     Int delivered = 0;       // kernels and copies that the vendor reported
+    Int kernels = 0;         // the kernels among them
     Int missing = 0;         // launches that are owed a record
     Int vendor_dropped = 0;  // records that the vendor says it lost
     Int passes = 0;          // how often a counted kernel ran
@@ -91,7 +92,9 @@ class Recorder {
     template <class Row>
     void add_work(Row& row) {
         std::lock_guard lock(mutex_);
-        if (admit(row.work)) queue(row);
+        if (!admit(row.work)) return;
+        tally_.kernels += std::is_same_v<Row, Kernel>;
+        queue(row);
     }
 
     template <class Row>
@@ -133,5 +136,15 @@ class Recorder {
 
 // The process's recorder. A forked child gets a new one, since the parent's locks and threads are not its own.
 Recorder& recorder();
+
+// The user's code goes on whatever a vendor's library does, and the trace says what happened.
+template <class Action>
+void noting_failure(Action action) {
+    try {
+        action();
+    } catch (const std::exception& error) {
+        recorder().note({"collector_error", error.what()});
+    }
+}
 
 }  // namespace gpuprof

@@ -24,16 +24,6 @@ void make_folders(const std::string& path) {
         if (end == path.size() || path[end] == '/') mkdir(path.substr(0, end).c_str(), 0777);
 }
 
-// The user's code goes on whatever a vendor's library does, and the trace says what happened.
-template <class Action>
-void noting_failure(Action action) {
-    try {
-        action();
-    } catch (const std::exception& error) {
-        recorder().note({"collector_error", error.what()});
-    }
-}
-
 }  // namespace
 
 Session& session() { return per_process<Session>(); }
@@ -136,7 +126,7 @@ bool Session::settled(Capture& capture) {
         backend->flush();
     });
     Tally tally = recorder().tally();
-    if (tally.missing <= tally.vendor_dropped) return true;
+    if (tally.missing <= tally.vendor_dropped && !backend->awaits_records()) return true;
     if (tally.delivered != capture.delivered) capture.progress_at = Clock::now();
     capture.delivered = tally.delivered;
     std::this_thread::sleep_for(1ms);
@@ -170,7 +160,8 @@ void Session::finish(bool exiting) {
     bool ids_continue = true;
     noting_failure([&] { backend->observe(); });
     noting_failure([&] { ids_continue = backend->stop(capture->idle && !exiting); });
-    if (Tally tally = recorder().tally(); tally.missing > tally.vendor_dropped && tally.delivered == 0 && capture->idle)
+    // Copies take another way through a runtime, and may be recorded where no kernel is.
+    if (Tally tally = recorder().tally(); tally.missing > tally.vendor_dropped && tally.kernels == 0 && capture->idle)
         recorder().note({"no_records", "Work was launched, but no record of it came. " + backend->silence_advice()});
     Int highest = recorder().close();
     stale_until_[backend] = ids_continue ? std::max(highest, stale_until_[backend]) : 0;
@@ -204,6 +195,13 @@ std::string Session::query(const std::string& question, const Options& options) 
         std::vector<std::string> names;
         for (const NamedBackend& each : backends()) names.push_back(json_string(each.name));
         return json_list(names);
+    }
+    if (question == "announce") {
+        for (const NamedBackend& each : backends()) try {
+                if (options.backend.empty() || options.backend == each.name) each.backend->announce(options);
+            } catch (const Error&) {  // a capture will say why
+            }
+        return "null";
     }
     std::string library = capture_ ? capture_->library : "";
     NamedBackend chosen = capture_ ? capture_->chosen : choose(options, library);

@@ -26,7 +26,7 @@ class Session {
 
     // The last capture's capture.json, which a full disk may have kept from being written.
     std::string status();
-    // Answers "backend" itself, and passes other questions to the chosen back end.
+    // Answers "backend", "backends" and "announce" itself, and passes other questions to the chosen back end.
     std::string query(const std::string& question, const Options& options);
 
    private:

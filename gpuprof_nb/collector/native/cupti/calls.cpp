@@ -35,8 +35,6 @@ bool is_any(const std::string& name, std::initializer_list<const char*> stems) {
     return std::any_of(stems.begin(), stems.end(), [&](std::string stem) { return name == stem || name == stem + "Async"; });
 }
 
-bool launches(CallKind kind) { return kind == CallKind::Kernel || kind == CallKind::Graph || kind == CallKind::Transfer; }
-
 }  // namespace
 
 void Calls::describe_apis(const Cupti& cupti) {
@@ -85,7 +83,7 @@ void Calls::enable(const Options& options) {
             if (api.name.empty()) continue;
             bool recorded = options.records_call(api.name) && (in_driver || options.api == Options::Api::All);
             api.recorded_as = recorded ? recorder().intern(api.name) : kNull;
-            bool needed = launches(api.kind) || api.role == Role::BeginCapture || api.role == Role::EndCapture;
+            bool needed = launches_work(api.kind) || api.role == Role::BeginCapture || api.role == Role::EndCapture;
             if (!recorded && !needed) continue;
             auto domain = in_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
             CUptiResult result = cupti.cuptiEnableCallback(1, subscriber_, domain, id);
@@ -144,9 +142,9 @@ void Calls::on_enter(const Api& api, bool in_driver, const CUpti_CallbackData& d
     if (open.replayed) return;  // a call made by the replay itself
     open.api = nullptr;
     if (!rows.accepting()) return;
-    if (launches(api.kind)) gate_.pass();
+    if (launches_work(api.kind)) gate_.pass();
     open = {&api, Recorder::begin_call(api.recorded_as.load(std::memory_order_relaxed), data.correlationId)};
-    if (!launches(api.kind)) return;
+    if (!launches_work(api.kind)) return;
 
     if (api.role == Role::SizedTransfer) {
         const char* parameters = static_cast<const char*>(data.functionParams);

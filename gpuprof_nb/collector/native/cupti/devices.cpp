@@ -2,7 +2,6 @@
 
 #include <cstdio>
 
-#include "core/json.hpp"
 #include "core/recorder.hpp"
 
 namespace gpuprof::cupti {
@@ -51,6 +50,7 @@ DeviceInfo describe(const Driver& driver, int ordinal) {
         return driver.cuDeviceGetAttribute(&value, which, device) == CUDA_SUCCESS ? value * scale : kNull;
     };
     DeviceInfo info;
+    info.vendor = "nvidia";
     char text[256] = {};
     driver.cuDeviceGetName(text, sizeof text - 1, device);
     info.name = text;
@@ -84,22 +84,6 @@ std::vector<DeviceInfo> describe_devices(const Driver& driver) {
     if (driver.cuDeviceGetCount(&count) != CUDA_SUCCESS) return devices;
     for (int ordinal = 0; ordinal < count; ++ordinal) devices.push_back(describe(driver, ordinal));
     return devices;
-}
-
-void DeviceInfo::record() const {
-    Recorder& rows = recorder();
-    Device row = limits;
-    row.name = rows.intern(name);
-    row.vendor = rows.intern("nvidia");
-    row.arch = rows.intern(arch);
-    if (!uuid.empty()) row.uuid = rows.intern(uuid);
-    row.pci_id = rows.intern(pci_id);
-    rows.add(row);
-}
-
-std::string DeviceInfo::json() const {
-    JsonObject object;
-    return object.number("ordinal", limits.ordinal).text("name", name).text("arch", arch).text("uuid", uuid).str();
 }
 
 void sample_sensors(const DeviceInfo& device, Int since_ns, Int now_ns) {

@@ -1,17 +1,10 @@
 // What the NVIDIA GPUs are, and how they are doing.
 #pragma once
 
+#include "core/device_info.hpp"
 #include "cupti/libraries.hpp"
 
 namespace gpuprof::cupti {
-
-struct DeviceInfo {
-    std::string name, arch, uuid, pci_id;
-    Device limits;  // without its names
-
-    void record() const;
-    std::string json() const;
-};
 
 // The visible devices, by ordinal. Empty until the program has started CUDA.
 std::vector<DeviceInfo> describe_devices(const Driver& driver);

@@ -1,0 +1,27 @@
+// A GPU's description, which outlives the names of any one capture.
+#pragma once
+
+#include <string>
+
+#include "core/json.hpp"
+#include "core/recorder.hpp"
+
+namespace gpuprof {
+
+struct DeviceInfo {
+    std::string vendor, name, arch, uuid, pci_id;
+    Device limits;
+
+    void record() const {
+        auto kept = [](const std::string& text) { return text.empty() ? kNull : recorder().intern(text); };
+        Device row = limits;
+        row.vendor = kept(vendor), row.name = kept(name), row.arch = kept(arch), row.uuid = kept(uuid), row.pci_id = kept(pci_id);
+        recorder().add(row);
+    }
+
+    std::string json() const {
+        return JsonObject().number("ordinal", limits.ordinal).text("name", name).text("arch", arch).text("uuid", uuid).str();
+    }
+};
+
+}  // namespace gpuprof

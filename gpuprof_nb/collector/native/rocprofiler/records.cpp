@@ -1,0 +1,85 @@
+#include "rocprofiler/records.hpp"
+
+#include "core/recorder.hpp"
+
+namespace gpuprof::rocprofiler {
+namespace {
+
+// Null for another kind, and for a record too short to be what its kind says.
+template <class Record>
+const Record* as(const RecordHeader* header, BufferKind kind) {
+    if (!header || header->category != kTracingCategory || header->kind != kind || !header->payload) return nullptr;
+    return *static_cast<const std::uint64_t*>(header->payload) >= sizeof(Record) ? static_cast<const Record*>(header->payload) : nullptr;
+}
+
+Work work_of(const WorkRecord& record) { return {Int(record.start_ns), Int(record.end_ns), Int(record.correlation_id)}; }
+
+}  // namespace
+
+void Records::add_agent(const Agent& agent) {
+    if (agent.type == kGpuAgent) gpu_nodes_[agent.id] = agent.node;
+}
+
+void Records::add_symbol(const KernelSymbol& symbol) {
+    if (symbol.size < sizeof symbol || !symbol.name) return;
+    std::lock_guard lock(mutex_);
+    symbols_[symbol.kernel_id] = {symbol.name, symbol.registers, symbol.accum_registers, symbol.scalar_registers};
+}
+
+Int Records::ordinal_of(Handle agent) {
+    auto gpu = gpu_nodes_.find(agent);
+    return gpu == gpu_nodes_.end() ? kNull : devices_.ordinal_of(gpu->second);
+}
+
+void Records::add(const DispatchRecord& record) {
+    Kernel kernel{work_of(record.work)};
+    calls_.complete(kernel.work);
+    kernel.work.device = ordinal_of(record.agent);
+    kernel.work.queue = record.queue;
+    kernel.dispatch_id = record.dispatch_id;
+    kernel.shared_bytes = record.shared_bytes;
+    kernel.scratch_bytes = record.scratch_bytes;
+    amd::set_geometry(kernel, amd::whole_blocks(record.items, record.block), record.block);
+    std::lock_guard lock(mutex_);
+    if (auto known = symbols_.find(record.kernel_id); known != symbols_.end()) {
+        const Symbol& symbol = known->second;
+        kernel.raw_name = recorder().intern(symbol.name);
+        kernel.registers = symbol.registers;
+        kernel.accum_registers = symbol.accum_registers;
+        kernel.scalar_registers = symbol.scalar_registers;
+    } else {
+        kernel.raw_name = recorder().intern("unnamed_kernel_" + std::to_string(record.kernel_id));
+        recorder().note({"unnamed", "rocprofiler-sdk gave no name for some kernels, so they are shown by number."});
+    }
+    recorder().add(kernel);
+}
+
+void Records::add(const CopyRecord& record) {
+    Copy copy{work_of(record.work)};
+    calls_.complete(copy.work);
+    Int source = ordinal_of(record.source), target = ordinal_of(record.target);
+    const char* kind = "unknown";
+    switch (record.work.operation) {
+        case kHostToHost: kind = "h2h"; break;
+        case kHostToDevice: kind = "h2d"; break;
+        case kDeviceToHost: kind = "d2h"; break;
+        case kDeviceToDevice: kind = record.source == record.target ? "d2d" : "p2p"; break;
+    }
+    copy.work.device = source == kNull ? target : source;
+    if (source != kNull && target != source) copy.peer_device = target;
+    copy.kind = recorder().intern(kind);
+    copy.bytes = record.bytes;
+    recorder().add(copy);
+}
+
+void Records::deliver(RecordHeader** headers, std::size_t count, std::uint64_t drops_so_far) {
+    for (std::size_t i = 0; i < count; ++i) {
+        if (auto* dispatch = as<DispatchRecord>(headers[i], kDispatches)) add(*dispatch);
+        if (auto* copy = as<CopyRecord>(headers[i], kCopies)) add(*copy);
+    }
+    for (std::size_t i = 0; i < count; ++i)
+        if (auto* retirement = as<RetirementRecord>(headers[i], kRetirements)) calls_.retire(retirement->correlation_id);
+    if (std::uint64_t before = drops_.exchange(drops_so_far); drops_so_far > before) recorder().vendor_dropped(drops_so_far - before);
+}
+
+}  // namespace gpuprof::rocprofiler
