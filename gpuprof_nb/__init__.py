@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gpuprof_nb.model.trace import Trace as Trace
     from gpuprof_nb.profiling.offered import list_counters as list_counters
     from gpuprof_nb.profiling.profile import Profile as profile  # noqa: F401
+    from gpuprof_nb.readers.convert import convert as convert
     from gpuprof_nb.readers.load import load as load
 
 __version__ = "0.1.0"
@@ -30,6 +31,7 @@ _PUBLIC = {
     "TraceError": "model.errors:TraceError",
     "add_metric": "counters.catalogue:add_metric",
     "compare": "analysis.compare:compare",
+    "convert": "readers.convert:convert",
     "list_counters": "profiling.offered:list_counters",
     "list_metrics": "counters.catalogue:list_metrics",
     "load": "readers.load:load",
