@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from gpuprof_nb.analysis.summary import keyed_durations
 from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import counted, format_bytes, format_ns
-from gpuprof_nb.views.line_durations import line_durations
 from gpuprof_nb.views.page import clipped
 
 TOP_KERNELS = 10
@@ -194,10 +194,17 @@ def code_lines(trace: Trace) -> list[str]:
     return trace.source.code.replace("\r\n", "\n").rstrip().split("\n") if trace.source.code else []
 
 
+def _by_line(trace: Trace) -> pl.DataFrame:
+    if trace.parts:
+        return trace.summary("line", copies=True)
+    tables = (table for table in WORK_TABLES if trace.height(table))
+    return _totals(pl.concat(keyed_durations(trace, ["line"], table) for table in tables), "line")
+
+
 def _line_rows(trace: Trace) -> list[Row]:
     if not trace.source.code or not any(map(trace.height, WORK_TABLES)):
         return []
-    times = _totals(line_durations(trace), "line")
+    times = _by_line(trace)
     if not times["line"].count():
         return []
     code = code_lines(trace)
