@@ -4,10 +4,10 @@ import type { About } from "../data/types";
 import { ComparisonView } from "../differences/comparison";
 import { ReconciliationView } from "../differences/reconciliation";
 import type { Host } from "../host";
+import { STYLES } from "../styles";
 import { Store } from "../trace/store";
 import { TraceView } from "../trace/view";
 import { Chart } from "../ui/chart";
-import styles from "../ui/styles.css";
 import { followTheme } from "../ui/theme";
 
 async function content(link: Link, host: Host): Promise<ComponentChild> {
@@ -38,7 +38,7 @@ export async function mount(element: HTMLElement, host: Host): Promise<() => voi
   const stopFollowing = followTheme(element, frame);
   render(
     <>
-      <style>{styles}</style>
+      <style>{STYLES}</style>
       <div class={host.standalone ? "view standalone" : "view"}>{shown}</div>
     </>,
     root,

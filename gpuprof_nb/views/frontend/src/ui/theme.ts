@@ -21,7 +21,7 @@ export function hash(text: string): number {
   return value;
 }
 
-/** Colours for what CSS cannot reach: canvases and charts. They match styles.css. */
+/** Colours for what CSS cannot reach: canvases and charts. They match styles/base.css. */
 export function ink() {
   return dark.value
     ? { text: "#e4e6ea", faint: "#9aa1ac", line: "#8884", grid: "#8882", accent: "#6cb0f5" }
