@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -15,6 +17,17 @@ if TYPE_CHECKING:
     from distributed import Client
 
 T = TypeVar("T")
+_DEFAULT_CLIENT: ContextVar[Client | None] = ContextVar("client", default=None)
+
+
+@contextmanager
+def on_cluster(client: Client | None) -> Iterator[None]:
+    """Within the block, per-rank work that names no client runs on this one."""
+    token = _DEFAULT_CLIENT.set(client)
+    try:
+        yield
+    finally:
+        _DEFAULT_CLIENT.reset(token)
 
 
 def each_part(trace: Trace, work: Callable[[Trace], T], client: Client | None = None) -> Iterator[T]:
@@ -23,19 +36,35 @@ def each_part(trace: Trace, work: Callable[[Trace], T], client: Client | None = 
         return iter([work(trace)])
     # Each rank is a copy, so that what it caches goes with it.
     parts, guarded = (part.replace() for part in trace.parts), partial(_guarded, work)
-    if client is None:
-        return map(guarded, parts)
-    results: Iterator[T] = client.get_executor(pure=False).map(guarded, list(parts))
-    return results
+    client = client or _DEFAULT_CLIENT.get()
+    return map(guarded, parts) if client is None else _gathered(client, guarded, list(parts))
+
+
+def _gathered(client: Client, work: Callable[[Trace], T], parts: list[Trace]) -> Iterator[T]:
+    """Dask runs a lost task again elsewhere, and gives up on one that keeps killing its worker."""
+    from distributed import KilledWorker
+
+    futures = client.map(work, parts, pure=False)
+    for part in parts:
+        try:
+            yield futures.pop(0).result()
+        except KilledWorker as error:
+            raise TraceError(
+                f"Every worker that took {_label(part)} died. It may have run out of memory."
+            ) from error
+
+
+def _label(part: Trace) -> str:
+    return f"the store's part for {', '.join(part.source.paths[:1])}"
 
 
 def _guarded(work: Callable[[Trace], T], part: Trace) -> T:
     try:
         return work(part)
-    except (OSError, pl.exceptions.ComputeError) as error:
+    except (OSError, pl.exceptions.ComputeError, pl.exceptions.PanicException) as error:
         raise TraceError(
-            f"The store's part for {', '.join(part.source.paths[:1])} cannot be read: {error}. Every worker "
-            "needs the store at the same path. If it is damaged, delete that rank's folder and convert again."
+            f"Cannot read {_label(part)}: {error}. Every worker needs the store at the same path. "
+            "If it is damaged, delete that rank's folder and convert again."
         ) from error
 
 

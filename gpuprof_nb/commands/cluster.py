@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
+from gpuprof_nb.analysis.parts import on_cluster
 from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.trace import Trace
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -32,5 +34,11 @@ def connected(address: str | None) -> Iterator[Client | None]:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise TraceError(f"{address}: cannot reach a Dask scheduler: {error}") from error
-    with client:
+    with client, on_cluster(client):
         yield client
+
+
+def working_on(trace: Trace, address: str | None) -> AbstractContextManager[Client | None]:
+    if address and not trace.parts:
+        raise TraceError("--scheduler spreads the ranks of a store over a cluster. Run `convert` first.")
+    return connected(address)

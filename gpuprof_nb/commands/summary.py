@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from gpuprof_nb.commands import output
+from gpuprof_nb.commands import cluster, output
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.readers.load import load
 from gpuprof_nb.views import summary
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"the N largest (default: all, but {TOP_IN_TEXT} in the overview)",
     )
     parser.add_argument("--copies", action="store_true", help="count copies and memsets as well")
+    cluster.add_scheduler_argument(parser)
     output.add_output_arguments(parser)
 
 
@@ -32,10 +33,11 @@ def run(args: argparse.Namespace) -> int:
         raise TraceError(f"--top must be 1 or more, not {args.top}.")
     trace = load(args.paths[0] if len(args.paths) == 1 else args.paths)
     output.refuse_to_overwrite(args.output, [*args.paths, *trace.source.paths])
-    if output.chosen_format(args) == "text" and not (args.by or args.copies):
-        output.write_text(summary.text(trace, args.top or TOP_IN_TEXT), args)
-        return 0
-    table = trace.summary([key.strip() for key in (args.by or "name").split(",")], copies=args.copies)
+    with cluster.working_on(trace, args.scheduler):
+        if output.chosen_format(args) == "text" and not (args.by or args.copies):
+            output.write_text(summary.text(trace, args.top or TOP_IN_TEXT), args)
+            return 0
+        table = trace.summary([key.strip() for key in (args.by or "name").split(",")], copies=args.copies)
     output.write_table(table.head(args.top) if args.top else table, args)
     output.print_caveats(trace)
     return 0

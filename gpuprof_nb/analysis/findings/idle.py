@@ -181,7 +181,7 @@ def warm_up(scene: Scene) -> Iterator[Finding]:
     rows = np.append(idle.ended_by[chosen], lane.rows[0])
     yield scene.finding(
         "warm_up", saving, scene.place_of_work(rows, np.append(idle.duration[chosen], lead)),
-        message="The capture includes warm-up, such as compilation or autotuning",
+        message="The capture includes set-up or warm-up, such as compilation or autotuning",
         evidence=" ".join(evidence),
         advice='Run it once before measuring (--warmup 1), or look at trace.filter(step="steady"). If it '
         "compiles again in later steps, keep shapes fixed (TORCH_LOGS=recompiles tells why).",

@@ -11,7 +11,7 @@ import polars as pl
 from gpuprof_nb.analysis import attribution
 from gpuprof_nb.analysis.timeline import host
 from gpuprof_nb.analysis.timeline.gaps import Gaps, gaps_of
-from gpuprof_nb.analysis.timeline.steps import Steps, steps_of
+from gpuprof_nb.analysis.timeline.steps import Steps, is_marker, steps_of
 from gpuprof_nb.analysis.timeline.work import Lane, has_holes, work_of
 from gpuprof_nb.model.arrays import NEVER, Ints, ints, nullable, subset, sums
 from gpuprof_nb.model.trace import Trace
@@ -19,6 +19,7 @@ from gpuprof_nb.model.units import format_ns
 
 LEAST_SAVING_NS = 100_000
 _SAMPLE = 2_000
+_LEAST_OF_A_PLACE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,8 @@ class Scene:
         duration, warm = steps.end - steps.start, steps.warm_up[steps.index]
         # Other work ahead of a loop is not the loop's warm-up, and nor is the wait for it.
         early = steps.rows[warm]
-        foreign = (
-            np.bincount(work.token[steps.rows[~warm]], minlength=work.token.max() + 1)[work.token[early]] == 0
-        )
+        later = np.bincount(work.token[steps.rows[~warm]], minlength=work.token.max() + 1)
+        foreign = 2 * later[work.token[early]] < np.count_nonzero(~steps.warm_up)
         if foreign.all() or not len(steady := duration[~steps.warm_up & (steps.end != NEVER)]):
             return SlowStart()
         usual = int(np.median(steady))
@@ -178,9 +178,12 @@ class Scene:
             return None
         labels = self._labels(column, rows)
         codes = np.unique(ints(labels.to_physical()), return_inverse=True)[1]
-        heaviest = sums(codes, weights, int(codes.max()) + 1).argmax()
-        label: int | str | None = labels[int((codes == heaviest).argmax())]
-        return label
+        totals = sums(codes, weights, int(codes.max()) + 1)
+        # To name one op of fifty that are all alike would send the user to the wrong place.
+        if column != "line" and totals.max() < _LEAST_OF_A_PLACE * totals.sum():
+            return None
+        label: int | str | None = labels[int((codes == totals.argmax()).argmax())]
+        return None if isinstance(label, str) and is_marker(label) else label
 
     def finding(
         self, kind: str, saving_ns: float, place: Place, *, message: str, evidence: str, advice: str,

@@ -28,6 +28,7 @@ _CLOCKS = pl.Schema(
     {"rank": INT, "device": INT, "offset_ns": INT, "drift_ppm": REAL, "error_ns": REAL, "collectives": INT}
 )
 _SLACK_NS = 20_000
+_ONE_SIDED = ["send", "recv", "coalesced"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Matched:
 
 
 def _operation(name: str) -> str:
+    if "cross_device_reduce" in name:
+        return "allreduce"
     found = _OPERATION.search(name)
     return found[0].lower().replace("_", "") if found else name
 
@@ -68,7 +71,12 @@ def match(kernels: pl.DataFrame) -> Matched:
     member = np.zeros(kernels.height, dtype=np.int64)
     for number, rows in enumerate(members.values()):
         member[rows] = number
-    keys = kernels.select(pl.col("process_group", "name").rank("dense")).with_columns(member=member)
+    keys = kernels.with_columns(member=member).select(
+        pl.col("process_group", "name").rank("dense"),
+        # One rank's fifth send has nothing to do with another's, and the source does not name the peer.
+        pl.when(pl.col("name").is_in(_ONE_SIDED)).then("member").alias("alone"),
+        "member",
+    )
     by_kind: dict[tuple[int, ...], Series] = {}
     for (*kind, number), rows in groups(keys, keys.columns).items():
         by_kind.setdefault(tuple(kind), Series()).rows[number] = rows

@@ -10,6 +10,7 @@ from gpuprof_nb.model.arrays import Ints
 
 _MOST_SHIFT = 64
 _SAMPLE = 512
+_FEWEST_TO_JUDGE, _USUAL_SCATTER_NS = 4, 10_000
 # Below this, a clock's drift cannot be told from the scatter of the collectives' ends.
 _DRIFT_COLLECTIVES, _DRIFT_SPAN_NS = 8, 10**8
 
@@ -95,12 +96,20 @@ def align(series: list[Series], end: Ints, members: int) -> dict[int, Clock]:
         placed = []
         for member in sorted(reached - set(clocks)):
             pairs = [(at, shared[at].places[member], end[shared[at].rows[member]]) for at in belongs[member]]
-            own = np.concatenate([times[known[at][places]] for at, places, times in pairs])
-            if len(own):
-                theirs = np.concatenate([agreed[at][places[known[at][places]]] for at, places, _ in pairs])
-                clocks[member] = _fit(own, own - theirs)
+            ends = [(times[seen], agreed[at][places[seen]]) for at, places, times in pairs
+                    if (seen := known[at][places]).any()]  # fmt: skip
+            if ends:
+                clocks[member] = _fit_of_series([(own, own - theirs) for own, theirs in ends])
                 placed.append(member)
     return clocks
+
+
+def _fit_of_series(series: list[tuple[Ints, Ints]]) -> Clock:
+    """Kernels of one name need not be one collective: those that end at unrelated times are left out."""
+    errors = [_fit(*one).error_ns if len(one[0]) >= _FEWEST_TO_JUDGE else None for one in series]
+    limit = 4 * min((error for error in errors if error is not None), default=0) + _USUAL_SCATTER_NS
+    kept = [one for one, error in zip(series, errors, strict=True) if error is None or error <= limit]
+    return _fit(*map(np.concatenate, zip(*kept, strict=True)))
 
 
 def _fit(times: Ints, ahead: Ints) -> Clock:

@@ -20,6 +20,8 @@ LAUNCH, SYNC, ALLOCATION, LOADING, STREAM, QUEUED, UNKNOWN = range(len(CAUSES))
 _BLOCKED = {host.SYNC: SYNC, host.ALLOCATION: ALLOCATION, host.LOADING: LOADING}
 # On an idle GPU, work starts within about this long of its launch.
 _LAUNCH_LATENCY_NS = 30_000
+# Launched work that waits longer on an idle GPU is behind something that the trace does not show.
+_LONGEST_TURNAROUND_NS = 1_000_000
 _SCHEMA = pl.Schema({
     "rank": INT, "device": INT, "start_ns": INT, "end_ns": INT, "duration_ns": INT, "cause": TEXT,
     "kernel_id": INT, "copy_id": INT, "call_id": INT, "line": INT,
@@ -59,6 +61,7 @@ def _find_causes(trace: Trace, lane: Lane, after: Ints, gaps: Gaps) -> None:
     cause[late] = LAUNCH
     if len(queued := np.flatnonzero(~late & (launched != NEVER))):
         cause[queued] = np.where(_waited_on_stream(trace, lane, after[queued]), STREAM, QUEUED)
+        cause[(cause == QUEUED) & (gaps.duration > _LONGEST_TURNAROUND_NS)] = UNKNOWN
     # A host that waits for the GPU wakes only once the gap has begun, so the whole call counts: without
     # it, the host would have been that far ahead.
     longest: dict[int, Ints] = {}

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gpuprof_nb.model.arrays import Ints, running
 
 _CANDIDATES = 8
-_LEAST_COVERAGE = 0.4
+_LEAST_COVERAGE, _LEAST_TIME, _MOST_OF_THE_TIME = 0.4, 0.02, 0.6
+_NEARLY = 0.7
 
 
 @dataclass(frozen=True)
@@ -20,23 +21,27 @@ class Loop:
     period: int
     covered: int
     """How much of the sequence lies in iterations of the usual content."""
+    covered_ns: int
 
 
-def find_loop(tokens: Ints) -> Loop | None:
-    """The repetition that explains most of `tokens`, allowing for set-up and for odd iterations."""
-    loop = _best(tokens)
+def find_loop(tokens: Ints, durations: Ints) -> Loop | None:
+    """The repetition that explains most of the work, allowing for set-up and for odd iterations."""
+    durations = durations + 1  # where they are unknown, only the count speaks
+    loop = _best(tokens, durations)
     if loop is None:
         return None
     # An autotuner repeats one kernel hundreds of times within the first iteration of the real loop.
-    later = _best(tokens[loop.stop :])
+    later = _best(tokens[loop.stop :], durations[loop.stop :])
     if later and len(later.starts) >= 3 and later.covered >= 0.8 * (len(tokens) - loop.stop):
         body = tokens[loop.stop + later.starts[-1] : loop.stop + later.stop]
         if np.isin(body, tokens[: loop.stop]).all():
-            return Loop(later.starts + loop.stop, later.stop + loop.stop, later.period, later.covered)
-    return loop if loop.covered >= _LEAST_COVERAGE * len(tokens) else None
+            return replace(later, starts=later.starts + loop.stop, stop=later.stop + loop.stop)
+    count, time = loop.covered / len(tokens), loop.covered_ns / durations.sum()
+    # Printing a tensor is a loop of many copies, and not what the program is about.
+    return loop if time >= (_LEAST_TIME if count >= _LEAST_COVERAGE else _MOST_OF_THE_TIME) else None
 
 
-def _best(tokens: Ints) -> Loop | None:
+def _best(tokens: Ints, durations: Ints) -> Loop | None:
     """Some pair of neighbours occurs once an iteration. Each way to cut at such a pair is scored."""
     if len(tokens) < 3:
         return None
@@ -50,15 +55,32 @@ def _best(tokens: Ints) -> Loop | None:
     tried = dict.fromkeys([*rarest, *repeats[np.argsort(-popularity, kind="stable")][:2], *commonest[:2]])
     # A sum ignores order, which work on several streams does not keep. It wraps around, as a hash may.
     content = running(np.random.default_rng(0).integers(0, 2**62, kinds)[tokens])
-    occurrences = counts[pairs]
+    occurrences, elapsed = counts[pairs], running(durations)
     loops = []
     for count in tried:
         among = np.flatnonzero(occurrences == count)
         for anchor in {pairs[among[0]], pairs[among[-1]]}:
-            if loop := _cut(tokens, content, among[pairs[among] == anchor] + 1):
+            if loop := _cut(tokens, content, elapsed, among[pairs[among] == anchor] + 1):
                 loops.append(loop)
+    if not loops:
+        return None
+
+    def explained(loop: Loop) -> float:
+        return loop.covered / len(tokens) + loop.covered_ns / int(elapsed[-1])
+
     # Of two that explain as much, the shorter period is the loop and the longer a multiple of it.
-    return max(loops, key=lambda loop: (loop.covered, -loop.period), default=None)
+    best = max(loops, key=lambda loop: (explained(loop), -loop.period))
+    # One odd iteration is enough for a model's layers to explain more than the steps around them do.
+    around = [
+        loop
+        for loop in loops
+        if loop.period >= 2 * best.period
+        and loop.covered >= 3 * loop.period
+        and _NEARLY * explained(best) <= explained(loop) < explained(best)
+        and loop.starts[0] < best.stop
+        and best.starts[0] < loop.stop
+    ]
+    return max(around, key=explained, default=best)
 
 
 def _agreeing(first: Ints, second: Ints) -> int:
@@ -67,7 +89,7 @@ def _agreeing(first: Ints, second: Ints) -> int:
     return int(differing[0]) if len(differing) else length
 
 
-def _cut(tokens: Ints, content: Ints, anchors: Ints) -> Loop | None:
+def _cut(tokens: Ints, content: Ints, elapsed: Ints, anchors: Ints) -> Loop | None:
     hashes = np.diff(content[anchors])
     values, counts = np.unique(hashes, return_counts=True)
     usual = np.flatnonzero(hashes == values[counts.argmax()])
@@ -91,4 +113,6 @@ def _cut(tokens: Ints, content: Ints, anchors: Ints) -> Loop | None:
         starts = np.append(starts, starts[-1] + period)
     if starts[0] >= period and np.array_equal(tokens[starts[0] - period : starts[0]], np.roll(body, lead)):
         starts = np.append(starts[0] - period, starts)
-    return Loop(starts, stop, period, covered) if len(starts) > 1 else None
+    ends = elapsed[first] - elapsed[first - before] + elapsed[stop] - elapsed[last]
+    covered_ns = int(np.diff(elapsed[anchors])[usual].sum() + ends)
+    return Loop(starts, stop, period, covered, covered_ns) if len(starts) > 1 else None

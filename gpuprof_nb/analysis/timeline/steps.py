@@ -70,8 +70,11 @@ def step_numbers(trace: Trace) -> Ints:
 
 
 def _marked(trace: Trace, process: tuple[Any, ...], rows: Ints, user: Ints) -> Steps | None:
-    work, ranges = work_of(trace), attribution.ranges_of(trace)
-    for pattern in _MARKERS if len(user) else ():
+    if not len(user):
+        return None
+    work, ranges, inherited = work_of(trace), attribution.ranges_of(trace), _inherited(trace, rows)
+    rows, free_at = rows[~inherited], int(work.end[rows[inherited]].max(initial=NEVER))
+    for pattern in _MARKERS:
         stated = by_name(ranges["name"].gather(user), lambda name: _number(pattern, name), -2)  # noqa: B023
         markers, numbers = user[stated > -2], stated[stated > -2]
         if not len(markers) or (len(markers) == 1 and numbers[0] < 0):
@@ -94,8 +97,21 @@ def _marked(trace: Trace, process: tuple[Any, ...], rows: Ints, user: Ints) -> S
             numbers = numbers if own else np.arange(len(markers))
             inside = index >= 0
             place = rows_of(used, index[inside])
-            return _judged(trace, process, rows[inside], place, numbers[used], markers[used], False)
+            return _judged(trace, process, rows[inside], place, numbers[used], markers[used], free_at=free_at)
     return None
+
+
+def _inherited(trace: Trace, rows: Ints) -> Flags:
+    """Work that was launched before the recording began, by a step that the trace does not have."""
+    launched = work_of(trace).call[rows] >= 0
+    if launched.all() or not launched.any():
+        return np.zeros(len(rows), dtype=bool)
+    ids = np.concatenate([ints(attribution.launches(trace, t)["correlation_id"]) for t in WORK_TABLES])[rows]
+    return (ids > 0) & (ids < ids[launched].min())
+
+
+def is_marker(name: str) -> bool:
+    return any(pattern.fullmatch(name) for pattern in _MARKERS)
 
 
 def _number(pattern: re.Pattern[str], name: str) -> int:
@@ -124,7 +140,7 @@ def _inferred(trace: Trace, process: tuple[Any, ...], rows: Ints) -> Steps | Non
         rows = rows[known]
         rows = rows[np.argsort(work.start[rows], kind="stable")]
         rows = rows[np.argsort(work.issued[rows], kind="stable")]
-    loop = find_loop(work.token[rows])
+    loop = find_loop(work.token[rows], work.duration[rows])
     if loop is None:
         return None
     launch = work.call[rows]
@@ -135,14 +151,14 @@ def _inferred(trace: Trace, process: tuple[Any, ...], rows: Ints) -> Steps | Non
     starts = np.append(0, loop.starts) if loop.starts[0] else loop.starts
     index = np.repeat(np.arange(len(starts)), np.diff(np.append(starts, loop.stop)))
     numbers = np.arange(len(starts))
-    return _judged(
-        trace, process, rows[: loop.stop], index, numbers, np.full(len(starts), -1), loop.starts[0] > 0
-    )
+    markers = np.full(len(starts), -1)
+    return _judged(trace, process, rows[: loop.stop], index, numbers, markers, set_up=loop.starts[0] > 0)
 
 
 def _judged(
-    trace: Trace, process: tuple[Any, ...], rows: Ints, index: Ints, number: Ints, marker: Ints, set_up: bool
-) -> Steps:
+    trace: Trace, process: tuple[Any, ...], rows: Ints, index: Ints, number: Ints, marker: Ints, *,
+    set_up: bool = False, free_at: int = NEVER,
+) -> Steps:  # fmt: skip
     """A step lasts from the end of the one before to the end of its own work, so it owns the wait for it."""
     work, count = work_of(trace), len(number)
     timed = (work.start[rows] != NEVER) & (work.end[rows] != NEVER) & (not trace.source.serialized)
@@ -150,8 +166,10 @@ def _judged(
     np.minimum.at(first, index[timed], work.start[rows[timed]])
     np.maximum.at(end, index[timed], work.end[rows[timed]])
     opened = take(ints(attribution.ranges_of(trace)["start_ns"], NEVER), marker, NEVER)
-    ready = np.maximum(np.append(NEVER, end[:-1]), opened)
-    start = np.where(end == NEVER, NEVER, np.where(ready == NEVER, first, np.minimum(ready, first)))
+    before = np.maximum.accumulate(np.append(free_at, end[:-1]))
+    # Work that runs ahead, such as a prefetch, must not make steps overlap: each would seem to take two.
+    start = np.maximum(before, np.minimum(opened, first))
+    start = np.where(end == NEVER, NEVER, np.where((start == NEVER) | (start >= end), first, start))
     duration, known = end - start, end != NEVER
     warm_up, outlier = np.arange(count) < set_up, np.zeros(count, dtype=bool)
     if known[count // 2 :].any() and count > 1:
