@@ -137,6 +137,6 @@ def unrecognised(file: InputFile) -> TraceError:
     start = head.lstrip()[:60].splitlines()[0].decode(errors="replace")
     what = "JSON" if file.is_json else "binary data" if b"\0" in head[:4096] else "text"
     return file.error(
-        f"not the output of a known profiler, or its header is missing. It is {what} that starts {start!r}. "
-        "docs/formats.md lists the formats."
+        f"not the output of a known profiler, or its header or the column of names is missing. "
+        f"It is {what} that starts {start!r}. docs/formats.md lists the formats."
     )

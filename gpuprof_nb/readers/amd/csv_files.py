@@ -83,7 +83,7 @@ def recognise(file: InputFile) -> Claim | None:
 def read_dispatches(file: InputFile, header: Header, with_counters: bool = True) -> pl.DataFrame:
     if ("countername" in header.keys) != ("countervalue" in header.keys):
         raise file.error("it has only one of the columns Counter_Name and Counter_Value.")
-    columns = {**dispatches.COLUMNS, **(dispatches.counter_columns(header) if with_counters else {})}
+    columns = {**dispatches.COLUMNS, **(dispatches.counter_columns(file, header) if with_counters else {})}
     for unused in ("tid", "threadid", "wavesize"):
         del columns[unused]
     return read_csv(file, header, columns, Quirks(unquoted="kernelname"))

@@ -10,7 +10,9 @@ import polars as pl
 from gpuprof_nb.model.tables import extended
 from gpuprof_nb.readers.draft import Draft
 from gpuprof_nb.readers.input.csv_header import Header, key_of
-from gpuprof_nb.readers.input.csv_rows import ROUNDED, Kind
+from gpuprof_nb.readers.input.csv_rows import ROUNDED, Kind, first_row
+from gpuprof_nb.readers.input.file import InputFile
+from gpuprof_nb.readers.input.numbers import MISSING
 
 
 def spelled(name: str, kind: Kind, keys: str) -> dict[str, tuple[str, Kind]]:
@@ -79,11 +81,18 @@ def counter_names(columns: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def counter_columns(header: Header) -> dict[str, tuple[str, Kind]]:
+def counter_columns(file: InputFile, header: Header) -> dict[str, tuple[str, Kind]]:
     """What `read_csv` needs to read the counter columns of a wide file, for `add_dispatches`."""
     if "countername" in header.keys or "kind" in header.keys:
         return {}
-    return {key_of(column): (as_column(name), "real") for column, name in counter_names(header.names).items()}
+    # A column of remarks that someone added is no counter.
+    words = {
+        key
+        for key, cell in first_row(file, header).items()
+        if cell.lower() not in (*MISSING, "inf") and re.fullmatch(r"[^\W\d]\D*", cell)
+    }
+    names = {key_of(column): name for column, name in counter_names(header.names).items()}
+    return {key: (as_column(name), "real") for key, name in names.items() if key not in words}
 
 
 def as_column(counter: str) -> str:

@@ -43,7 +43,7 @@ def read(claims: Sequence[Claim]) -> Trace:
         if "rounded" in rows.columns:
             count = int(rows["rounded"].sum())
             draft.note("rounded", f"{count:,} totals were rounded by a spreadsheet, and are unknown.", count)
-        if rows.height and rows.select(name.str.contains(_DOMAIN).all()).item():
+        if rows.height and rows.select(name.str.contains(_DOMAIN).fill_null(False).all()).item():
             if len(claims) == 1:
                 raise claim.file.error(
                     "this sums whole domains, not kernels. Load the kernel_stats.csv beside it."

@@ -83,10 +83,11 @@ def _cleaned(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def first_row(file: InputFile, header: Header) -> dict[str, str]:
-    """The row under the header, by key. NVIDIA's tools put the units there."""
+    """The row under the header, by key, unless it is too long to fit. NVIDIA's tools put the units there."""
     for line in file.start(header.end + (1 << 20))[header.end :].splitlines():
         if line.strip():
-            return dict(zip(header.keys, split_row(decode(line), header.delimiter), strict=False))
+            fields = split_row(decode(line), header.delimiter)
+            return {} if any(fields[len(header.keys) :]) else dict(zip(header.keys, fields, strict=False))
     return {}
 
 

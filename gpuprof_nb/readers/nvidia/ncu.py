@@ -96,14 +96,15 @@ def _details(file: InputFile, header: Header) -> tuple[pl.DataFrame, pl.DataFram
 
 def _raw(file: InputFile, header: Header) -> tuple[pl.DataFrame, pl.DataFrame]:
     units = first_row(file, header)
-    has_units = not units.get("id")
+    has_units = units.get("id") == ""
     metrics = {
-        key: name
+        key: name.lower() if name.isupper() else name  # ncu writes none in capitals
         for key, name in zip(header.keys, header.names, strict=True)
         if "_" in name and key not in _LAUNCH
     }
     columns: Columns = {**_LAUNCH, **{key: (f"metric {name}", "loose") for key, name in metrics.items()}}
     rows = read_csv(file, header, columns, Quirks(skip_rows=int(has_units), is_comment=_is_log))
+    rows = rows.filter(pl.any_horizontal(pl.col("dispatch_id", "raw_name").is_not_null()))
     rows = rows.with_columns(kernel_id=pl.int_range(pl.len(), dtype=pl.Int64))
     wide = [f"metric {name}" for name in metrics.values()]
     if not wide:

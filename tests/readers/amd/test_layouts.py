@@ -272,3 +272,17 @@ def test_perfetto_counter_tracks():
     power = trace.samples.filter(counter="GPU Power [0] (S)")
     assert (power["value"].sum(), set(power["device"])) == (271, set(trace.kernels["device"]))
     assert trace.counters.filter(counter="VALUBusy")["value"].to_list() == [pytest.approx(18.783265)]
+
+
+def test_a_column_of_remarks_is_no_counter(tmp_path):
+    header, row = V1_CSV.splitlines()
+    trace = gp.load(write(tmp_path / "r.csv", f"{header},Remarks,SQ_WAVES\n{row},looks slow,16\n"))
+    assert (trace.counters.select("counter", "value").rows(), durations(trace)) == (
+        [("SQ_WAVES", 16)],
+        [1234],
+    )
+
+
+def test_a_piece_of_an_unquoted_name_does_not_pass_for_a_remark(tmp_path):
+    text = "Index,KernelName,SQ_WAVES,grd,wgr\n0,f(int, float, char),16,64,64\n"
+    assert gp.load(write(tmp_path / "r.csv", text)).counters["value"].to_list() == [16]

@@ -193,3 +193,9 @@ def test_an_export_beside_its_report_is_used(tmp_path, monkeypatch):
     write(tmp_path / "r_cuda_gpu_trace.csv", NSYS_TRACE)
     trace = gp.load(tmp_path)
     assert (durations(trace), trace.health.ok) == ([2784], True)
+
+
+def test_an_ncu_header_in_capitals_still_gives_durations(tmp_path):
+    text = "ID,PROCESS ID,KERNEL NAME,GPU__TIME_DURATION.SUM\n,,,us\n0,7,k,2.5\n"
+    trace = gp.load(write(tmp_path / "raw.csv", text))
+    assert (durations(trace), trace.counters["counter"].to_list()) == ([2500], ["gpu__time_duration.sum"])
