@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, TypeVar
 import polars as pl
 
 from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.tables import SCHEMAS, WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 
 if TYPE_CHECKING:
     from distributed import Client
 
 T = TypeVar("T")
+_WORTH_A_PART = 50_000
 _DEFAULT_CLIENT: ContextVar[Client | None] = ContextVar("client", default=None)
 
 
@@ -66,6 +68,23 @@ def _guarded(work: Callable[[Trace], T], part: Trace) -> T:
             f"Cannot read {_label(part)}: {error}. Every worker needs the store at the same path. "
             "If it is damaged, delete that rank's folder and convert again."
         ) from error
+
+
+def split_by_rank(trace: Trace) -> Trace:
+    """A large trace in memory with a part a rank, so that working arrays are of one rank's size."""
+    count = sum(map(trace.height, WORK_TABLES))
+    if trace.parts or count < 2 * _WORTH_A_PART:
+        return trace
+    ranks = pl.concat(trace.scan(table).select("rank").unique() for table in WORK_TABLES).unique()
+    ranks = ranks.sort("rank").collect()
+    if not 1 < ranks.height <= count // _WORTH_A_PART:
+        return trace
+    ranked = [name for name, schema in SCHEMAS.items() if "rank" in schema]
+    parts = [
+        trace.replace(**{name: trace.scan(name).filter(pl.col("rank").eq_missing(rank)) for name in ranked})
+        for rank in ranks["rank"]
+    ]
+    return Trace({name: trace.scan(name) for name in SCHEMAS}, trace.source, trace.health, parts)
 
 
 def stacked(

@@ -125,10 +125,9 @@ class Trace:
 
     def breakdown(self, *, client: Client | None = None) -> pl.DataFrame:
         """Span, busy, idle, compute, memory and communication time, a row a rank and device."""
-        from gpuprof_nb.analysis.parts import stacked
         from gpuprof_nb.analysis.timeline.breakdown import breakdown
 
-        return stacked(self, "breakdown", breakdown, client)
+        return breakdown(self, client)
 
     def gaps(self) -> pl.DataFrame:
         """Each time that a GPU stood idle, with the cause and the work that ended it."""

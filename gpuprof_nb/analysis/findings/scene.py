@@ -132,11 +132,7 @@ class Scene:
 
     def limit(self, column: str) -> int | None:
         devices = self.trace.devices
-        values = (
-            devices[column].filter(devices["device"] == self.lane.device)
-            if self.lane.device is not None
-            else []
-        )
+        values = devices[column].filter(devices["device"].eq_missing(self.lane.device))
         return values[0] if len(values) else None
 
     def commonest(self, names: pl.Series, rows: Ints, weights: Ints) -> str:

@@ -26,7 +26,8 @@ class Clock:
     collectives: int = 0
 
     def ahead(self, times: Ints) -> Ints:
-        return self.offset_ns + np.rint(self.drift * (times - self.origin)).astype(np.int64)
+        drifted: Ints = np.rint(self.drift * (times - self.origin)).astype(np.int64)
+        return self.offset_ns + drifted
 
 
 @dataclass

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
+from gpuprof_nb.analysis.parts import each_part, split_by_rank
 from gpuprof_nb.analysis.timeline.gaps import CAUSES, gaps_of, queue_of
 from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, MEMORY, Lane, work_of
 from gpuprof_nb.model.arrays import sums
 from gpuprof_nb.model.tables import INT, REAL
 from gpuprof_nb.model.trace import Trace
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _CATEGORIES = {"compute_ns": COMPUTE, "memory_ns": MEMORY, "communication_ns": COMMUNICATION}
 _SCHEMA = pl.Schema({
@@ -24,8 +28,20 @@ _SCHEMA = pl.Schema({
 })  # fmt: skip
 
 
-def breakdown(trace: Trace) -> pl.DataFrame:
+def breakdown(trace: Trace, client: Client | None = None) -> pl.DataFrame:
     """A row a rank and device. Each time is a union of intervals, so overlapping work counts once."""
+
+    def compute() -> pl.DataFrame:
+        # Only a store's parts are on disk, where a cluster's workers can get at them.
+        ranks = (
+            each_part(trace, _of_rank, client) if trace.parts else each_part(split_by_rank(trace), _of_rank)
+        )
+        return pl.concat(ranks, rechunk=True)
+
+    return trace.cached("breakdown", compute).clone()
+
+
+def _of_rank(trace: Trace) -> pl.DataFrame:
     rows = [
         {"rank": lane.rank, "device": lane.device}
         | (_unions(trace, lane) | _causes(trace, lane) if len(lane.rows) else _sums(trace, lane))

@@ -40,9 +40,8 @@ class Stalls:
     def time_ending(self, after: Ints, before: Ints) -> Ints:
         """The whole duration of the calls that ended from each of `after` until just before `before`."""
         total = running(self.end - self.start)
-        return np.maximum(
-            total[np.searchsorted(self.end, before)] - total[np.searchsorted(self.end, after)], 0
-        )
+        between: Ints = total[np.searchsorted(self.end, before)] - total[np.searchsorted(self.end, after)]
+        return between.clip(0)
 
 
 def _held_up(trace: Trace) -> dict[tuple[int | None, ...], tuple[Ints, Ints]]:

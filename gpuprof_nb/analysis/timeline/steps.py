@@ -107,7 +107,8 @@ def _inherited(trace: Trace, rows: Ints) -> Flags:
     if launched.all() or not launched.any():
         return np.zeros(len(rows), dtype=bool)
     ids = np.concatenate([ints(attribution.launches(trace, t)["correlation_id"]) for t in WORK_TABLES])[rows]
-    return (ids > 0) & (ids < ids[launched].min())
+    earlier: Flags = (ids > 0) & (ids < ids[launched].min())
+    return earlier
 
 
 def is_marker(name: str) -> bool:

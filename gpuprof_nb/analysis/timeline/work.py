@@ -65,7 +65,8 @@ class Lane:
     def busy_until(self, times: Ints) -> Ints:
         """Busy time from the start of the trace to each of `times`."""
         begun = np.searchsorted(self.start, times)
-        return self._busy[begun] - np.maximum(take(self.covered_until, begun - 1, NEVER) - times, 0)
+        to_come: Ints = np.maximum(take(self.covered_until, begun - 1, NEVER) - times, 0)
+        return self._busy[begun] - to_come
 
 
 class Work:
