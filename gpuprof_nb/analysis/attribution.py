@@ -28,7 +28,10 @@ PROCESS = ("rank", "pid")
 KEYS = ("line", "op", "range", "module", "stack")
 # Where the program was. These apply to every thread: autograd launches while `backward()` waits.
 POSITIONS = ("line", "stack")
-_AUTOGRAD = "autograd::engine::evaluate_function"
+
+
+def _is_autograd(name: str) -> bool:
+    return name.startswith("autograd::engine::evaluate_function")
 
 
 def columns_of(trace: Trace, table: str, columns: Sequence[str]) -> pl.DataFrame:
@@ -128,7 +131,7 @@ def parent_rows(trace: Trace) -> Ints:
         ranges = ranges_of(trace)
         parents = range_rows(trace, ranges["parent_id"])
         roots = np.flatnonzero(parents < 0)
-        adopted = roots[matching(ranges["name"].gather(roots), lambda name: name.startswith(_AUTOGRAD))]
+        adopted = roots[matching(ranges["name"].gather(roots), _is_autograd)]
         if len(adopted):
             points = ranges[adopted].rename({"start_ns": "at_ns"})
             elsewhere = ~np.isin(ints(ranges["tid"]), ints(points["tid"].unique()))
@@ -136,6 +139,18 @@ def parent_rows(trace: Trace) -> Ints:
         return parents
 
     return trace.cached("parent rows", compute)
+
+
+def forward_rows(trace: Trace) -> Ints:
+    """For each range, the row of the forward op whose gradient it computes, or -1."""
+    forward = range_rows(trace, columns_of(trace, "ranges", ["forward_id"]).to_series())
+    # Around a backward op, autograd reduces and accumulates its gradients. Only some sources link that too.
+    linked = np.flatnonzero(forward >= 0)
+    linked = linked[parent_rows(trace)[linked] >= 0]
+    parents = parent_rows(trace)[linked]
+    wraps = matching(ranges_of(trace)["name"].gather(parents), _is_autograd) & (forward[parents] < 0)
+    forward[parents[wraps]] = forward[linked[wraps]]
+    return forward
 
 
 def lineage(trace: Trace, rows: Ints) -> Iterator[tuple[Ints, Ints]]:

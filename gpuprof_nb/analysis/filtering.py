@@ -107,7 +107,7 @@ def _steps(trace: Trace, value: Any) -> list[int] | str:
     known = found["step"].unique().sort().to_list()
     if isinstance(value, str) and value in _PHASES:
         return value
-    if isinstance(value, slice):
+    if isinstance(value, slice) and _is_forward(value):
         low, high = (
             edge if edge is None or edge >= 0 else edge + known[-1] + 1 for edge in (value.start, value.stop)
         )
@@ -117,6 +117,11 @@ def _steps(trace: Trace, value: Any) -> list[int] | str:
     if absent := chosen - set(known):
         raise TraceError(f"There is no step {min(absent)}. The steps run from {known[0]} to {known[-1]}.")
     return sorted(chosen)
+
+
+def _is_forward(steps: slice) -> bool:
+    whole = all(isinstance(n, numbers.Integral | None) for n in (steps.start, steps.stop, steps.step))
+    return whole and (steps.step is None or steps.step > 0)
 
 
 def _has_rank(part: Trace, ranks: list[int] | None) -> bool:
@@ -175,7 +180,7 @@ def _among_kept(trace: Trace, events: pl.DataFrame, kept: Flags) -> tuple[Flags,
             continue
         own = own[np.argsort(work.issued[own], kind="stable")]
         first = np.searchsorted(work.issued[own], start[rows])
-        last = np.maximum(np.searchsorted(work.issued[own], end[rows], side="right"), first)
+        last = np.maximum(np.searchsorted(work.issued[own], end[rows]), first)
         count = running(kept[own].astype(np.int64))
         within = count[last] - count[first]
         follows[rows] = kept[own][np.maximum(first - 1, 0)] & (within == last - first)

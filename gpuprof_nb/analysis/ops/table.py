@@ -33,7 +33,7 @@ def op_sums(trace: Trace, *, shapes: bool) -> pl.DataFrame:
     )
     # An op that calls itself must not count its work twice.
     totals = chain.unique(["item", *keys]).group_by(keys).agg(total_ns=paths.known_sum("ns"))
-    forward = attribution.range_rows(trace, paths.described(trace, chain["row"], "forward_id").to_series())
+    forward = attribution.forward_rows(trace)[chain["row"].to_numpy()]
     backward = chain.select("item", "ns", "height", row=forward).filter(pl.col("row") >= 0)
     backward = _labelled(trace, backward.sort("height").unique("item", keep="first"), shapes)
     frames = [counts, totals, backward.group_by(keys).agg(backward_ns=paths.known_sum("ns"))]

@@ -11,6 +11,7 @@ from gpuprof_nb.model.arrays import Ints, running
 _CANDIDATES = 8
 _LEAST_COVERAGE, _LEAST_TIME, _MOST_OF_THE_TIME = 0.4, 0.02, 0.6
 _NEARLY = 0.7
+_MOST_TUNERS, _LONGEST_TRIAL = 8, 3
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,35 @@ def find_loop(tokens: Ints, durations: Ints) -> Loop | None:
     loop = _best(tokens, durations)
     if loop is None:
         return None
-    # An autotuner repeats one kernel hundreds of times within the first iteration of the real loop.
-    later = _best(tokens[loop.stop :], durations[loop.stop :])
-    if later and len(later.starts) >= 3 and later.covered >= 0.8 * (len(tokens) - loop.stop):
-        body = tokens[loop.stop + later.starts[-1] : loop.stop + later.stop]
-        if np.isin(body, tokens[: loop.stop]).all():
-            return replace(later, starts=later.starts + loop.stop, stop=later.stop + loop.stop)
+    if later := _after_tuning(tokens, durations, loop):
+        return later
     count, time = loop.covered / len(tokens), loop.covered_ns / durations.sum()
     # Printing a tensor is a loop of many copies, and not what the program is about.
     return loop if time >= (_LEAST_TIME if count >= _LEAST_COVERAGE else _MOST_OF_THE_TIME) else None
 
 
-def _best(tokens: Ints, durations: Ints) -> Loop | None:
-    """Some pair of neighbours occurs once an iteration. Each way to cut at such a pair is scored."""
+def _after_tuning(tokens: Ints, durations: Ints, loop: Loop) -> Loop | None:
+    """An autotuner repeats a kernel hundreds of times within the first iteration of the real loop."""
+    for _ in range(_MOST_TUNERS):
+        stop = loop.stop
+        if loop.period > _LONGEST_TRIAL:
+            break
+        if not (later := _best(tokens[stop:], durations[stop:], whole=False)):
+            break
+        later = replace(later, starts=later.starts + stop, stop=later.stop + stop)
+        trial, body = tokens[stop - loop.period : stop], tokens[later.stop - later.period : later.stop]
+        lasting = len(later.starts) >= 3 and later.covered >= 0.6 * (len(tokens) - stop)
+        if lasting and later.period > loop.period and np.isin(trial, body).any():
+            return later
+        loop = later
+    return None
+
+
+def _best(tokens: Ints, durations: Ints, *, whole: bool = True) -> Loop | None:
+    """Some pair of neighbours occurs once an iteration. Each way to cut at such a pair is scored.
+
+    A sequence that is not `whole` may begin in mid-iteration.
+    """
     if len(tokens) < 3:
         return None
     kinds = int(tokens.max()) + 1
@@ -60,7 +77,7 @@ def _best(tokens: Ints, durations: Ints) -> Loop | None:
     for count in tried:
         among = np.flatnonzero(occurrences == count)
         for anchor in {pairs[among[0]], pairs[among[-1]]}:
-            if loop := _cut(tokens, content, elapsed, among[pairs[among] == anchor] + 1):
+            if loop := _cut(tokens, content, elapsed, among[pairs[among] == anchor] + 1, whole):
                 loops.append(loop)
     if not loops:
         return None
@@ -89,7 +106,7 @@ def _agreeing(first: Ints, second: Ints) -> int:
     return int(differing[0]) if len(differing) else length
 
 
-def _cut(tokens: Ints, content: Ints, elapsed: Ints, anchors: Ints) -> Loop | None:
+def _cut(tokens: Ints, content: Ints, elapsed: Ints, anchors: Ints, whole: bool) -> Loop | None:
     hashes = np.diff(content[anchors])
     values, counts = np.unique(hashes, return_counts=True)
     usual = np.flatnonzero(hashes == values[counts.argmax()])
@@ -103,7 +120,7 @@ def _cut(tokens: Ints, content: Ints, elapsed: Ints, anchors: Ints) -> Loop | No
         return None
     # The anchor lies anywhere within an iteration. Where the repetition begins or ends shows the phase,
     # and the end is the surer sign, since a first iteration often differs.
-    lead = before if before == first else (period - after) % period
+    lead = before if whole and before == first else (period - after) % period
     starts = anchors - lead
     starts = starts[(starts >= 0) & np.append(True, np.diff(anchors) >= lead)]
     stop = last + after

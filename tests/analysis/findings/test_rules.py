@@ -1,0 +1,229 @@
+"""Each rule on a synthetic program whose saving can be worked out by hand, and on its healthy twin."""
+
+import pytest
+
+from gpuprof_nb.model.health import Health
+from tests.analysis.programs import ALL_REDUCE, MS, US, Program, job
+from tests.traces import kernel, row, trace_of
+
+ELEMENTWISE = "void at::native::vectorized_elementwise_kernel<4, {}>(int)"
+
+
+def loop(body, times=10):
+    program = Program()
+    for _ in range(times):
+        body(program)
+    return program
+
+
+def found(trace, *columns):
+    return trace.findings().select("kind", *columns).rows()
+
+
+def launching(kernel_ns, host_ns):
+    def body(program):
+        program.think(host_ns)
+        program.launch("k", kernel_ns, line=2)
+
+    return body
+
+
+def test_launch_bound():
+    assert found(loop(launching(2 * US, 10 * US), 100).trace(), "line", "saving_ns") == [
+        ("launch_bound", 2, 99 * 13 * US)
+    ]
+    assert found(loop(launching(20 * US, 10 * US), 100).trace()) == []
+
+
+def test_launch_bound_without_api_calls_says_that_it_guesses():
+    trace = trace_of(*(kernel("k", 1 + n * 20 * US, n * 20 * US + US) for n in range(50)))
+    assert "inferred" in trace.findings().filter(kind="launch_bound")["evidence"].item()
+
+
+@pytest.mark.parametrize("source", [{"serialized": True}, {"health": Health(dropped=5)}])
+def test_gaps_that_mean_nothing_give_no_finding(source):
+    assert found(loop(launching(2 * US, 10 * US), 100).trace(**source)) == []
+
+
+def test_host_stall_needs_a_habit_and_not_one_pause():
+    assert found(loop(launching(MS, 6 * MS - 5 * US)).trace(), "saving_ns") == [("host_stall", 9 * 5 * MS)]
+    program = loop(launching(MS, 0))
+    program.think(500 * MS)
+    for _ in range(10):
+        program.launch("k", MS)
+    assert found(program.trace()) == []
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        lambda program: program.synchronize(line=3),
+        lambda program: program.copy("d2h", US, 3, blocks_host=True),
+    ],
+    ids=["synchronize", "read back"],
+)
+def test_sync_in_loop_names_the_line_that_waits(wait):
+    def body(program):
+        program.launch("k", MS, line=2)
+        wait(program)
+        program.think(200 * US)
+
+    assert found(loop(body).trace(), "line", "saving_ns") == [
+        ("sync_in_loop", 3, pytest.approx(9 * 205 * US, 0.01))
+    ]
+
+
+def test_a_sync_that_costs_little_is_no_finding():
+    def body(program):
+        program.launch("k", 10 * MS)
+        program.synchronize()
+
+    assert found(loop(body).trace()) == []
+
+
+@pytest.mark.parametrize(
+    ("pageable", "size", "expected"),
+    [(True, 2**24, [("pageable_copy", 2, 10 * MS)]), (False, 2**24, []), (None, 2**24, []), (True, 8, [])],
+)
+def test_pageable_copy(pageable, size, expected):
+    def body(program):
+        program.copy("h2d", MS, line=2, pageable=pageable, bytes=size)
+        program.launch("k", MS, line=3)
+
+    assert found(loop(body).trace(), "line", "saving_ns") == expected
+
+
+@pytest.mark.parametrize(
+    ("ops", "expected"),
+    [(["mul", "add", "tanh"], [("fusable_run", 3, 20 * MS)]), (["mul", "add"], []), (["add"] * 3, [])],
+)
+def test_fusable_run_saves_all_but_its_longest_kernel(ops, expected):
+    def body(program):
+        program.launch("gemm", MS, line=2)
+        for name in ops:
+            program.launch(ELEMENTWISE.format(name), MS, line=3)
+
+    assert found(loop(body).trace(), "line", "saving_ns") == expected
+
+
+@pytest.mark.parametrize(
+    ("blocks", "stream", "expected"),
+    [(10, 7, [("small_grid", 3, "softmax", 9 * MS)]), (100, 7, []), (None, 7, []), (10, 8, [])],
+    ids=["small", "full", "unknown", "beside other work"],
+)
+def test_small_grid_saves_the_share_of_the_gpu_that_stood_empty(blocks, stream, expected):
+    def body(program):
+        program.launch("gemm", MS, line=2, blocks=1000)
+        program.launch("softmax", MS, line=3, stream=stream, blocks=blocks)
+
+    assert found(loop(body).trace(), "line", "kernel", "saving_ns") == expected
+
+
+def test_allocation_in_loop():
+    def body(program):
+        program.block("cudaMalloc", 900 * US, line=2)
+        program.launch("k", 100 * US, line=3)
+        program.block("cudaFree", 100 * US, line=2)
+
+    assert found(loop(body).trace(), "line", "saving_ns") == [("allocation_in_loop", 2, 9 * 905 * US)]
+
+
+def test_a_pool_that_grows_and_then_stops_is_not_allocation_in_loop():
+    program = Program()
+    for step in range(40):
+        if step < 6:
+            program.block("cudaMalloc", 3 * MS)
+        program.launch("k", MS)
+    assert "allocation_in_loop" not in program.trace().findings()["kind"]
+
+
+def test_exposed_communication():
+    def overlapped(stream):
+        def body(program):
+            program.launch("gemm", 2 * MS, line=2)
+            program.launch(ALL_REDUCE, MS, line=3, stream=stream)
+
+        return loop(body).trace()
+
+    assert found(overlapped(7), "line", "saving_ns") == [("exposed_communication", 3, 10 * MS)]
+    assert found(overlapped(8)) == []
+
+
+def test_the_straggler_is_named_and_what_the_ranks_share_is_said_once():
+    table = trace_of(*job(slow=2, clock=lambda rank, ns: ns + rank * 10**9)).findings()
+    assert table.select("kind", "saving_ns").rows() == [
+        ("exposed_communication", 6 * MS),
+        ("straggler", 5 * MS),
+    ]
+    assert table.select("rank", "message").row(1) == (2, "The others wait for rank 2.")
+    assert found(trace_of(*job())) == []
+
+
+def test_a_rank_that_only_began_late_is_no_straggler():
+    first = [
+        kernel(ALL_REDUCE, 1 + (rank == 3) * 50 * MS, 51 * MS, rank=rank, device=rank) for rank in range(4)
+    ]
+    assert "straggler" not in trace_of(*first, *job(clock=lambda _, ns: ns + 51 * MS)).findings()["kind"]
+
+
+def test_warm_up_by_compiling_is_found_at_its_line_and_is_not_in_the_steady_steps():
+    program = Program()
+    for step in range(10):
+        program.launch("gemm", MS, line=2)
+        if not step:
+            program.block("cuModuleLoadData", 100 * MS, line=3)
+        program.launch("triton_fused", MS, line=3)
+    trace = program.trace()
+    assert found(trace, "line", "saving_ns") == [("warm_up", 3, pytest.approx(99 * MS, 0.001))]
+    assert found(trace.filter(step="steady")) == []
+
+
+def test_warm_up_by_autotuning():
+    program = Program()
+    for step in range(10):
+        program.launch("a", MS)
+        for _ in range(1 if step else 51):
+            program.launch("tuned", MS)
+        program.launch("b", MS)
+    assert found(program.trace(), "saving_ns") == [("warm_up", 50 * MS)]
+
+
+def test_other_work_ahead_of_a_loop_is_not_its_warm_up():
+    program = Program()
+    program.launch("initialise", 50 * MS)
+    for _ in range(20):
+        program.launch("k", MS)
+    assert found(program.trace()) == []
+
+
+@pytest.mark.parametrize(("limited", "expected"), [(1, [("throttled", 250 * MS)]), (0, [])])
+def test_throttled_saves_the_share_of_the_clock_that_was_lost(limited, expected):
+    readings = {"gpu_clock": 1.5e9, "gpu_power": 700.0, "throttled_by_power": float(limited)}
+    samples = [
+        row("samples", device=0, counter=name, start_ns=1, end_ns=1000 * MS + 1, value=value)
+        for name, value in readings.items()
+    ]
+    trace = trace_of(kernel("k", 1, 1000 * MS + 1), row("devices", device=0, clock_hz=2 * 10**9), *samples)
+    assert found(trace, "saving_ns") == expected
+
+
+def test_findings_are_ranked_and_each_has_evidence_and_advice():
+    def body(program):
+        program.copy("h2d", MS, pageable=True, bytes=2**24)
+        program.launch("softmax", 3 * MS, blocks=2)
+
+    table = loop(body).trace().findings()
+    assert table["kind"].to_list() == ["small_grid", "pageable_copy"]
+    assert table["share"].to_list() == pytest.approx([0.735, 0.25])
+    assert table["evidence"][1] == "10 copies took 10.0 ms of 40.0 ms, for 160 MiB at 15.6 GiB/s."
+    assert "pin_memory" in table["advice"][1]
+
+
+@pytest.mark.parametrize(("ops", "expected"), [(1, "op 0"), (10, None)])
+def test_an_op_is_named_only_if_it_stands_out(ops, expected):
+    program = Program()
+    for number in range(100):
+        since = program.now
+        launching(2 * US, 10 * US)(program)
+        program.mark(f"op {number % ops}", since, "op")
+    assert found(program.trace(), "op") == [("launch_bound", expected)]

@@ -1,0 +1,42 @@
+import polars as pl
+
+import gpuprof_nb as gp
+from tests.analysis.programs import launched, op
+from tests.corpus import SAMPLES
+from tests.traces import kernel, span, trace_of
+
+TRACE = trace_of(
+    span("y = f(x)", 0, 100, "line", line=2), span("forward", 0, 60),
+    op("relu", 5, 10, [[8]]), op("relu", 15, 20, [[4]]), op("mm", 25, 30), op("relu", 70, 80),
+    *launched("a", 6, 200, 210, 1), *launched("a", 16, 210, 215, 2), *launched("b", 26, 215, 255, 3),
+    *launched("c", 40, 255, 257, 4), *launched("a", 75, 260, 263, 5), kernel("d", 300, 320),
+)  # fmt: skip
+
+
+def test_the_tree_is_depth_first_with_the_longest_child_first():
+    assert TRACE.flame().select("parent", "depth", "name", "calls", "self_ns", "total_ns").rows() == [
+        (None, 0, "y = f(x)", 1, 0, 60),
+        (0, 1, "forward", 1, 2, 57),
+        (1, 2, "mm", 1, 40, 40),
+        (1, 2, "relu", 2, 15, 15),
+        (0, 1, "relu", 1, 3, 3),
+        (None, 0, "(no range)", 1, 20, 20),
+    ]
+
+
+def test_shapes_and_kernels_refine_the_tree():
+    assert TRACE.flame(shapes=True).drop_nulls("shapes").select("shapes", "total_ns").rows() == [
+        ("[[8]]", 10),
+        ("[[4]]", 5),
+    ]
+    leaves = TRACE.flame(kernels=True).filter(kind="kernel").select("name", "self_ns").rows()
+    assert leaves == [("b", 40), ("a", 15), ("c", 2), ("a", 3), ("d", 20)]
+
+
+def test_in_a_real_tree_every_nanosecond_is_in_one_node_and_in_all_above_it():
+    trace = gp.load(SAMPLES / "training_step_ops")
+    tree = trace.flame(kernels=True)
+    assert tree["self_ns"].sum() == trace.kernels["duration_ns"].sum() + trace.copies["duration_ns"].sum()
+    children = tree.group_by(node="parent").agg(below=pl.sum("total_ns"))
+    tree = tree.join(children, on="node", how="left").fill_null(0)
+    assert (tree["total_ns"] == tree["self_ns"] + tree["below"]).all()

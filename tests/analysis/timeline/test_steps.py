@@ -1,0 +1,122 @@
+from itertools import accumulate
+
+import pytest
+
+import gpuprof_nb as gp
+from tests.analysis.programs import MS, US, Program, launched
+from tests.corpus import CORPUS, SAMPLES, needs_corpus
+from tests.traces import call, kernel, span, trace_of
+
+
+def sequence(letters, **durations):
+    """Kernels back to back, of 10 ns unless `durations` says otherwise."""
+    edges = list(accumulate((durations.get(letter, 10) for letter in letters), initial=1))
+    return trace_of(*map(kernel, letters, edges, edges[1:]))
+
+
+def marked(name, durations):
+    program = Program()
+    for number, ns in enumerate(durations):
+        since = program.now
+        program.launch("k", ns)
+        program.mark(name.format(number + 5), since)
+    return program.trace()
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers"),
+    [("ProfilerStep#{}", [5, 6, 7]), ("iteration {}", [5, 6, 7]), ("train_step", [0, 1, 2])],
+)
+def test_a_marker_owns_what_it_launched_however_late_that_runs(name, numbers):
+    steps = marked(name, [MS, MS, MS]).steps()
+    assert steps["step"].to_list() == numbers
+    assert steps.select("kernels", "busy_ns", "end_ns").rows() == [
+        (1, MS, n * MS + 5 * US) for n in (1, 2, 3)
+    ]
+
+
+def test_slow_first_steps_are_warm_up_and_a_slow_later_one_is_an_outlier():
+    steps = marked("step {}", [9 * MS, 3 * MS, MS, MS, MS, 2 * MS, MS, MS + 50 * US, MS]).steps()
+    assert steps["warm_up"].arg_true().to_list() == [0, 1]
+    assert steps["outlier"].arg_true().to_list() == [5]
+
+
+def test_a_range_called_step_around_the_optimizer_alone_is_no_iteration():
+    program = Program()
+    for _ in range(4):
+        for name in "abc":
+            program.launch(name, MS)
+        since = program.now
+        program.launch("sgd", MS)
+        program.mark("step", since)
+    assert program.trace().steps()["kernels"].to_list() == [4] * 4
+
+
+def test_a_prefetch_does_not_make_steps_overlap():
+    rows = []
+    for n in range(4):
+        rows += [
+            span(f"ProfilerStep#{n}", 10 * n, 10 * n + 10),
+            *launched("fetch", 10 * n + 1, 50 + 100 * n, 60 + 100 * n, 2 * n + 1, stream=8),
+            *launched("train", 10 * n + 2, 200 + 100 * n, 300 + 100 * n, 2 * n + 2),
+        ]
+    assert trace_of(*rows).steps()["duration_ns"].to_list()[1:] == [100] * 3
+
+
+def test_work_left_over_from_before_the_recording_is_in_no_step():
+    trace = trace_of(
+        kernel("old", 5, 500, correlation_id=3), span("ProfilerStep#1", 0, 10), span("ProfilerStep#2", 10, 20),
+        *launched("k", 1, 500, 600, 8), *launched("k", 11, 600, 700, 9),
+    )  # fmt: skip
+    assert trace.steps().select("kernels", "duration_ns", "warm_up").rows() == [(1, 100, False)] * 2
+
+
+@pytest.mark.parametrize(
+    ("letters", "kernels"),
+    [
+        ("abc" * 5, [3] * 5),
+        ("k" * 6, [1] * 6),
+        ("xy" + "abca" * 4, [2, 4, 4, 4, 4]),
+        ("abc" * 4 + "z", [3] * 4),
+        (("e" + "mn" * 6 + "h") * 3, [14] * 3),
+        ("abc" * 3 + "abLc" + "abc" * 3, [3, 3, 3, 4, 3, 3, 3]),
+        ("a" + "t" * 100 + "bc" + "atbc" * 6, [103] + [4] * 6),
+        ("a" + "zt" * 90 + "b" + "zu" * 60 + "c" + "atbuc" * 6, [303] + [5] * 6),
+        ("fgbo" * 20 + "fg" * 8, [4] * 20 + [2]),
+        ("e" + "MN" * 30 + "h" + ("e" + "mn" * 30 + "h") * 5, [62] * 6),
+        ("e" + "mn" * 15 + "x" + "mn" * 15 + "h" + ("e" + "mn" * 30 + "h") * 5, [63] + [62] * 5),
+        ("abcdefg", []),
+    ],
+    ids=[
+        "plain", "one kernel", "set-up", "tail", "layers inside", "odd iteration", "autotuning", "two tuners",
+        "validation after training",        "prefill", "odd first step", "no loop",
+    ],
+)  # fmt: skip
+def test_without_markers_the_steps_are_the_outermost_repetition(letters, kernels):
+    assert sequence(letters).steps()["kernels"].to_list() == kernels
+
+
+def test_the_loop_that_takes_the_time_wins_over_one_of_many_tiny_kernels():
+    assert sequence("i" * 100 + "abc" * 8, b=10_000).steps()["kernels"].to_list() == [100] + [3] * 8
+    assert sequence("gxyz" + "p" * 50, g=1_000_000).steps().is_empty()
+
+
+def test_the_layers_of_one_graph_launch_are_not_steps():
+    kernels = (kernel(name, 10 * n + 5, 10 * n + 15, correlation_id=1) for n, name in enumerate("ab" * 8))
+    assert trace_of(call("cudaGraphLaunch", correlation_id=1), *kernels).steps().is_empty()
+
+
+def test_the_five_steps_of_a_real_capture_are_found_without_markers():
+    assert gp.load(SAMPLES / "training_step").steps()["kernels"].to_list() == [106] * 5
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("path", "steps"),
+    [("cuda_graphs_nccl/rank0.json.gz", 5), ("rocm64_rccl_rank0/resnet_act_checkpoint.json.gz", 3)],
+)
+def test_the_steps_of_real_training_are_alike_and_fit_in_its_span(path, steps):
+    trace = gp.load(CORPUS / "other/kineto" / path)
+    found = trace.steps()
+    assert (found.height, found["kernels"].n_unique(), found["warm_up"].any()) == (steps, 1, False)
+    assert found["duration_ns"].sum() <= trace.breakdown()["span_ns"].item()
