@@ -10,6 +10,7 @@ import pycxxfilt
 _SUFFIX = re.compile(r"(\s*\[clone \.kd\]|\s*\(\.kd\)|\.kd)+$")
 _RUNTIME_PREFIXES = ("__amd_rocclr_",)
 _ANONYMOUS = re.compile(r"\(anonymous namespace\)::|<unnamed>::|_GLOBAL__N_\w*::")
+_ABI_TAGS = re.compile(r"\[(?:abi:\w+|v\d+,\w+)\]")  # the second is how Nsight Compute spells Numba's
 
 # PyTorch runs most ops through a few generic kernels; what they do is named in a template argument.
 _GENERIC = re.compile(r"(elementwise_kernel\w*|\breduce_kernel|multi_tensor_apply_kernel)$")
@@ -63,6 +64,7 @@ def short_name(name: str) -> str:
     """A label for tables and plots. Different kernels may share one; `name` tells them apart."""
     if wrapped := _CUTLASS_WRAPPER.search(name):
         return wrapped[1]
+    name = _ABI_TAGS.sub("", name)
     base = qualified_name(name)
     if base == name and not re.fullmatch(r"[\w:]+", name):
         return name

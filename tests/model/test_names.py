@@ -29,6 +29,8 @@ def test_names_are_demangled_and_lose_amd_s_suffix(raw_name, name):
         (NATIVE + "GeluCUDAKernelImpl(at::TensorIteratorBase&)::{lambda()#1}>(int)", "vectorized_elementwise[Gelu]"),
         ("void at::native::reduce_kernel<512, ReduceOp<float, MeanOps<float>>>(int)", "reduce[Mean]"),
         ("void splitKreduce_kernel<32, MeanOps<float>>(int)", "splitKreduce_kernel"),
+        ("copy[v1,cw51cXTLSUwv](Array<long long, 1, C>, long long)", "copy"),
+        ("__main__::copy[abi:v1][abi:cw51cXTLSUwv](long long)", "copy"),
         ("triton_poi_fused_add_0", "triton_poi_fused_add_0"),
         ("a name, with <odd> text", "a name, with <odd> text"),
     ],
