@@ -7,13 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpuprof_nb.analysis import attribution
-from gpuprof_nb.analysis.findings.scene import Finding, Scene
+from gpuprof_nb.analysis.findings.scene import LONG_GAP_NS, Finding, Scene
 from gpuprof_nb.analysis.timeline import gaps, host
 from gpuprof_nb.model.arrays import NEVER, Flags, Ints, matching, running
 from gpuprof_nb.model.units import counted, format_ns
 
-LONG_GAP_NS = 2_000_000
-"""Launching takes microseconds. In a longer gap, the host was doing something else."""
 _FEWEST_GAPS, _FEWEST_REPEATS = 20, 4
 _LEAST_WARM_UP_NS = 2_000_000
 _COMPILING = (
@@ -37,14 +35,19 @@ def _caveat(scene: Scene) -> str:
     return "" if scene.has_launches else " Without API calls, the cause is inferred."
 
 
+def _overhead(scene: Scene) -> str:
+    recorded = attribution.is_kind(scene.trace, "op", "python", "stack").any()
+    return " Recording ops or stacks slows the host, so part of this is the profiler's." if recorded else ""
+
+
 def launch_bound(scene: Scene) -> Iterator[Finding]:
     idle, work = scene.gaps, scene.work
     chosen = _late(scene) & (idle.duration <= LONG_GAP_NS)
-    if chosen.sum() < _FEWEST_GAPS or not scene.matters(idle.duration.sum(where=chosen), 0.25):
+    if chosen.sum() < _FEWEST_GAPS or not scene.matters(idle.duration.sum(where=chosen), 0.01):
         return
     chosen &= idle.start >= scene.slow_start.until
     lost, rows = idle.duration[chosen], idle.ended_by[chosen]
-    if len(lost) < _FEWEST_GAPS or not scene.matters(lost.sum(), 0.25):
+    if len(lost) < _FEWEST_GAPS or not scene.matters_in_loop(lost.sum(), 0.25):
         return
     some = slice(None, None, len(rows) // 5000 * 2 + 1)  # enough for a median
     wait, lasting = np.median(lost[some]), np.median(work.duration[rows[some]])
@@ -52,10 +55,21 @@ def launch_bound(scene: Scene) -> Iterator[Finding]:
         "launch_bound", lost.sum(), scene.place_of_work(rows, lost),
         message="The GPU finishes its work faster than the host launches it",
         evidence=f"It waited for {counted(len(lost), 'launch', 'launches')}, {scene.part(lost.sum())}. The "
-        f"median wait was {format_ns(wait)}, for work of {format_ns(lasting)}.{_caveat(scene)}",
+        f"median wait was {format_ns(wait)}, for work of {format_ns(lasting)}."
+        f"{_caveat(scene)}{_overhead(scene)}",
         advice="Launch fewer, larger kernels: replace the loop with one batched op, raise the batch size, or "
         'replay a graph (torch.compile(mode="reduce-overhead"), torch.cuda.graph).',
     )  # fmt: skip
+
+
+def _first_uses(scene: Scene) -> Flags:
+    """Long gaps ahead of a kernel that had not run before: no habit, and often the loading of its code."""
+    chosen = _late(scene) & (scene.gaps.duration > LONG_GAP_NS)
+    if chosen.any():
+        rows = scene.kernels
+        firsts = rows[np.unique(scene.work.token[rows], return_index=True)[1]]
+        chosen[chosen] = np.isin(scene.gaps.ended_by[chosen], firsts)
+    return chosen
 
 
 def host_stall(scene: Scene) -> Iterator[Finding]:
@@ -63,17 +77,33 @@ def host_stall(scene: Scene) -> Iterator[Finding]:
     chosen = _late(scene) & (idle.duration > LONG_GAP_NS)
     if chosen.sum() < _FEWEST_REPEATS:
         return
-    chosen &= (idle.start >= scene.slow_start.until) & ~_loading(scene)
+    chosen &= (idle.start >= scene.slow_start.until) & ~_loading(scene) & ~_first_uses(scene)
     lost = idle.duration[chosen]
     # One pause is an event. Only a habit is worth a change.
-    if len(lost) >= _FEWEST_REPEATS and scene.matters(lost.sum() - lost.max(), 0.25):
+    if len(lost) >= _FEWEST_REPEATS and scene.matters_in_loop(lost.sum() - lost.max(), 0.25):
         yield scene.finding(
             "host_stall", lost.sum(), scene.place_of_work(idle.ended_by[chosen], lost),
             message="The GPU waits for long host work before its next launch",
             evidence=f"{counted(len(lost), 'pause')} of typically {format_ns(np.median(lost))} took "
             f"{scene.part(lost.sum())}.{_caveat(scene)}",
-            advice="Look at what runs just before, often data loading. Move it off the launching thread "
-            "(DataLoader's num_workers and prefetch_factor), or onto the GPU.",
+            advice="Look at what runs just before, often data loading or saving. Move it off the launching "
+            "thread (DataLoader's num_workers and prefetch_factor), or onto the GPU.",
+        )  # fmt: skip
+
+
+def unexplained_idle(scene: Scene) -> Iterator[Finding]:
+    idle = scene.gaps
+    chosen = np.flatnonzero((idle.cause == gaps.UNKNOWN) & (idle.duration > LONG_GAP_NS))
+    chosen = chosen[scene.work.call[idle.ended_by[chosen]] >= 0]
+    lost = idle.duration[chosen]
+    if len(lost) >= _FEWEST_REPEATS and scene.matters(lost.sum() - lost.max(), 0.25):
+        yield scene.finding(
+            "unexplained_idle", lost.sum(), scene.place_of_work(idle.ended_by[chosen], lost),
+            message="Launched work waits although the trace shows nothing on the GPU",
+            evidence=f"{counted(len(lost), 'gap')} of typically {format_ns(np.median(lost))} took "
+            f"{scene.part(lost.sum())}, with the next work already queued.",
+            advice="Check whether another process shares the GPU (nvidia-smi, amd-smi), the stream waits for "
+            "another GPU or a host callback, or the profiler missed kernels, as some do inside graphs.",
         )  # fmt: skip
 
 
@@ -97,7 +127,7 @@ def _in_loop(scene: Scene, kind: int, cause: int) -> tuple[Ints, Ints, str] | No
     if len(calls.rows) < _FEWEST_REPEATS:
         return None
     cost = _cost_of(scene, calls, cause)
-    if np.count_nonzero(cost) < _FEWEST_REPEATS or not scene.matters(cost.sum() - cost.max(), 0.05):
+    if np.count_nonzero(cost) < _FEWEST_REPEATS or not scene.matters_in_loop(cost.sum() - cost.max(), 0.05):
         return None
     blocked = calls.end - calls.start
     name = scene.commonest(attribution.calls_of(scene.trace)["name"], calls.rows, blocked)
@@ -167,12 +197,20 @@ def warm_up(scene: Scene) -> Iterator[Finding]:
         lead = int(lane.start[0] - (min(window[0], start.min()) if window else start.min()))
     loading = int(idle.duration[chosen].sum()) + lead
     excess, usual = scene.slow_start.excess_ns, scene.slow_start.usual_ns
-    saving, whole = max(loading, excess + lead), scene.whole_ns + lead
+    # Without API calls, loads are not recorded, and only a pattern of pauses betrays them.
+    guessed = _first_uses(scene) & (not scene.has_launches)
+    pauses = int(idle.duration[guessed].sum()) if guessed.sum() >= _FEWEST_REPEATS else 0
+    saving, whole = max(loading, excess + lead, pauses), scene.whole_ns + lead
     if saving < max(_LEAST_WARM_UP_NS, 0.1 * whole):
         return
     evidence = []
     if loading:
         evidence.append(f"The GPU waited {format_ns(loading)} while code was compiled or loaded.")
+    if pauses:
+        evidence.append(
+            f"{guessed.sum():,} kernels first ran after long pauses, {format_ns(pauses)} in all.{_caveat(scene)}"
+        )
+        chosen |= guessed
     if excess:
         evidence.append(
             f"The first steps took {format_ns(excess)} more than steady steps of {format_ns(usual)}."
@@ -189,4 +227,4 @@ def warm_up(scene: Scene) -> Iterator[Finding]:
     )  # fmt: skip
 
 
-RULES = (launch_bound, host_stall, sync_in_loop, allocation_in_loop, warm_up)
+RULES = (launch_bound, host_stall, unexplained_idle, sync_in_loop, allocation_in_loop, warm_up)

@@ -13,11 +13,13 @@ from gpuprof_nb.analysis.timeline import host
 from gpuprof_nb.analysis.timeline.gaps import Gaps, gaps_of
 from gpuprof_nb.analysis.timeline.steps import Steps, is_marker, steps_of
 from gpuprof_nb.analysis.timeline.work import Lane, has_holes, work_of
-from gpuprof_nb.model.arrays import NEVER, Ints, ints, nullable, subset, sums
+from gpuprof_nb.model.arrays import NEVER, Ints, ints, matching, nullable, subset, sums
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import format_ns
 
 LEAST_SAVING_NS = 100_000
+LONG_GAP_NS = 2_000_000
+"""Launching takes microseconds. In a longer gap, the host was doing something else."""
 _SAMPLE = 2_000
 _LEAST_OF_A_PLACE = 1 / 3
 
@@ -74,6 +76,14 @@ class Scene:
 
     def matters(self, saving_ns: float, share: float) -> bool:
         return saving_ns >= max(LEAST_SAVING_NS, share * self.whole_ns)
+
+    def matters_in_loop(self, saving_ns: float, share: float) -> bool:
+        """Judged without warm-up and the one longest pause, either of which could hide a slow loop."""
+        if not self.matters(saving_ns, 0.01):
+            return False
+        pauses = self.gaps.duration[self.gaps.start >= self.slow_start.until]
+        aside = self.slow_start.excess_ns + int(pauses.max(initial=0, where=pauses > LONG_GAP_NS))
+        return saving_ns >= share * (self.whole_ns - aside)
 
     def part(self, ns: float) -> str:
         return f"{format_ns(ns)} of {format_ns(self.whole_ns)}"
@@ -158,8 +168,13 @@ class Scene:
             return Place()
         calls, weights = _sample(calls[calls >= 0], np.maximum(weights[calls >= 0], 0) + 1)
         points = attribution.calls_of(self.trace)[calls].rename({"start_ns": "at_ns"})
-        found = {}
-        for key, rows in attribution.around(self.trace, ("line", "stack", "range", "op"), points).items():
+        around, found = attribution.around(self.trace, ("line", "stack", "range", "op"), points), {}
+        # PyTorch wraps every collective in an op that only records its sizes.
+        telling = matching(attribution.ranges_of(self.trace)["name"], "record_param_comms".__ne__)
+        if not telling[around["op"][around["op"] >= 0]].all():
+            telling &= attribution.is_kind(self.trace, "op")
+            around["op"] = attribution.nearest(self.trace, around["op"], telling)
+        for key, rows in around.items():
             found[key] = self._heaviest("line" if key == "line" else "name", rows, weights)
             if found[key] is not None:  # the op must be one of that line's
                 labels = self._labels("line" if key == "line" else "name", rows)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from gpuprof_nb.analysis.findings.scene import Finding, Place, Scene
-from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, has_holes, uncovered
+from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, Lane, has_holes, uncovered
 from gpuprof_nb.model.arrays import NEVER, Ints, ints, matching, sums
 from gpuprof_nb.model.units import counted, format_bytes, format_share
 
@@ -133,14 +133,21 @@ def exposed_communication(scene: Scene) -> Iterator[Finding]:
     rows = lane.rows[work.category[lane.rows] == COMMUNICATION]
     if not len(rows) or not scene.has_timeline:
         return
+    if scene.slow_start.excess_ns:  # the first collectives wait for the others to start up
+        later = lane.start >= scene.slow_start.until
+        lane = Lane(
+            lane.rank, lane.device, lane.members, lane.rows[later], lane.start[later], lane.end[later]
+        )
+        rows = lane.rows[work.category[lane.rows] == COMMUNICATION]
     exposed = work.union_ns(lane, COMPUTE, COMMUNICATION) - work.union_ns(lane, COMPUTE)
-    if scene.matters(exposed, 0.1):
+    if scene.matters_in_loop(exposed, 0.1):
         hidden = 1 - exposed / work.union_ns(lane, COMMUNICATION)
         yield scene.finding(
             "exposed_communication", exposed, scene.place_of_work(rows, work.duration[rows]),
             message="The GPU communicates with nothing to compute meanwhile",
-            evidence=f"{counted(len(rows), 'collective')} ran alone for {scene.part(exposed)}. Compute hid "
-            f"{format_share(hidden)} of their time, which includes waiting for other ranks.",
+            evidence=f"{counted(len(rows), 'collective')} ran alone for {scene.part(exposed)}"
+            f"{', not counting warm-up' * (lane is not scene.lane)}. Compute hid {format_share(hidden)} of "
+            "their time, which includes waiting for other ranks.",
             advice="Start collectives early and wait late (async_op=True, DDP's bucket_cap_mb, FSDP's "
             "prefetch), or send less: 16-bit gradients, or no_sync() while accumulating.",
         )  # fmt: skip

@@ -3,7 +3,7 @@
 import pytest
 
 from gpuprof_nb.model.health import Health
-from tests.analysis.programs import ALL_REDUCE, MS, US, Program, job
+from tests.analysis.programs import ALL_REDUCE, MS, US, Program, job, launched
 from tests.traces import kernel, row, trace_of
 
 ELEMENTWISE = "void at::native::vectorized_elementwise_kernel<4, {}>(int)"
@@ -227,3 +227,42 @@ def test_an_op_is_named_only_if_it_stands_out(ops, expected):
         launching(2 * US, 10 * US)(program)
         program.mark(f"op {number % ops}", since, "op")
     assert found(program.trace(), "op") == [("launch_bound", expected)]
+
+
+def test_one_long_pause_does_not_hide_a_slow_loop():
+    program = loop(launching(2 * US, 10 * US), 50)
+    program.think(30 * MS)
+    for _ in range(50):
+        launching(2 * US, 10 * US)(program)
+    assert found(program.trace(), "saving_ns") == [("launch_bound", 98 * 13 * US)]
+
+
+@pytest.mark.parametrize(("names", "kind"), [("abcdef", "warm_up"), ("aaaaaa", "host_stall")])
+def test_pauses_ahead_of_kernels_that_had_not_run_yet_are_warm_up(names, kind):
+    trace = trace_of(*(kernel(name, (6 * n + 1) * MS, (6 * n + 2) * MS) for n, name in enumerate(names)))
+    assert found(trace, "saving_ns") == [(kind, 25 * MS)]
+
+
+def test_waiting_for_other_ranks_to_start_is_warm_up_and_not_exposed_communication():
+    program = Program()
+    for step in range(10):
+        program.launch("gemm", 10 * MS)
+        program.launch(ALL_REDUCE, 100 * US if step else 500 * MS)
+    assert found(program.trace()) == [("warm_up",)]
+
+
+def test_queued_work_that_keeps_waiting_on_an_idle_gpu_is_reported():
+    rows = [one for n in range(10) for one in launched("k", n + 1, (6 * n + 1) * MS, (6 * n + 2) * MS, n + 1)]
+    assert found(trace_of(*rows), "saving_ns") == [("unexplained_idle", 9 * 5 * MS)]
+
+
+def test_a_collective_is_placed_at_its_op_and_not_at_pytorch_s_bookkeeping():
+    def body(program):
+        program.launch("gemm", MS)
+        since = program.now
+        program.think(US)
+        program.launch(ALL_REDUCE, MS)
+        program.mark("record_param_comms", since + US, "op")
+        program.mark("c10d::allreduce_", since, "op")
+
+    assert found(loop(body).trace(), "op") == [("exposed_communication", "c10d::allreduce_")]
