@@ -36,6 +36,7 @@ class Finding:
     line: int | None
     op: str | None
     kernel: str | None
+    rank: int | None
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def findings(trace: Trace) -> list[Finding]:
         title = _TITLES.get(row["kind"], row["kind"].replace("_", " ").capitalize())
         kernel = row["kernel"] or ""
         message = clipped(row["message"].replace(kernel, clipped(kernel, 48)), 300)
-        rest = (row[name] for name in ("evidence", "advice", "saving_ns", "line", "op", "kernel"))
+        rest = (row[name] for name in ("evidence", "advice", "saving_ns", "line", "op", "kernel", "rank"))
         found.append(Finding(title, message, *rest))
     return found
 

@@ -49,7 +49,7 @@ def overview(trace: Trace, top: int = TOP_KERNELS) -> Overview:
         return Overview(
             headline=_headline(trace, kernels),
             facts=_facts(trace),
-            origin=_origin(trace),
+            origin=origin(trace),
             warnings=_warnings(trace),
             kernels=kernel_rows(kernels, top),
             lines=_line_rows(trace),
@@ -126,7 +126,8 @@ def _facts(trace: Trace) -> list[str]:
     return facts
 
 
-def _origin(trace: Trace) -> list[str]:
+def origin(trace: Trace) -> list[str]:
+    """The GPUs, their hosts, and last the tool."""
     devices = trace.devices
     if devices.height > 1:  # sources also list the GPUs that did nothing
         used = pl.concat(trace.scan(table).select("device").unique() for table in (*WORK_TABLES, "totals"))

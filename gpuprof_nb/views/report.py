@@ -33,12 +33,8 @@ def write_report(result: Result, path: PathLike, *, source: bool = True, hosts: 
     `source=False` leaves out a trace's code and file names; `hosts=False`, what identifies its machines.
     """
     _refuse_folder(Path(path).expanduser())
-    title = "GPU profile"
-    if isinstance(result, Trace):
-        result = result if source else sharing.without_source(result)
-        result = result if hosts else sharing.without_hosts(result)
-    else:
-        title += f" {type(result).__name__.lower()}"
+    title = "GPU profile" if isinstance(result, Trace) else f"GPU profile {type(result).__name__.lower()}"
+    result = sharing.shareable(result, source=source, hosts=hosts)
     start = scripts.text("report.js")
     page = render(
         "report.html",

@@ -2,15 +2,38 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from dataclasses import replace
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from gpuprof_nb.model.trace import Trace
 
+if TYPE_CHECKING:
+    from gpuprof_nb.views.data.sections import Result
+
 _FRAMES = ("stack", "python")  # kinds of range that are named after a file and a line
+
+
+def shareable(result: Result, *, source: bool, hosts: bool) -> Result:
+    """`result`, without `source` and `hosts` in any of its traces where those are false."""
+    from gpuprof_nb.analysis.reconcile import Reconciliation
+
+    def cleaned(trace: Trace) -> Trace:
+        trace = trace if source else without_source(trace)
+        return trace if hosts else without_hosts(trace)
+
+    if isinstance(result, Trace):
+        return cleaned(result)
+    if isinstance(result, Reconciliation):
+        return replace(result, traces=tuple(map(cleaned, result.traces)))
+    shared = copy.copy(result)
+    shared.before, shared.after = tuple(map(cleaned, result.before)), tuple(map(cleaned, result.after))
+    shared.keys = tuple(key for key in result.keys if source or key not in _FRAMES)
+    return shared
 
 
 def without_source(trace: Trace) -> Trace:

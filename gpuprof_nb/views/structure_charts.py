@@ -89,8 +89,8 @@ def ranks_chart(trace: Trace, value: str | None) -> Chart:
     )
     notes = [f"A column is the highest of {together:,} steps."] if together > 1 else []
     chart: Chart = (
-        Chart(cells, title=title(trace, STEP_VALUES[value], notes), height=min(20 * ranks, 400))
-        .properties(width=min(60 * cells["step"].n_unique() + 120, WIDTH))
+        Chart(cells, title=title(trace, STEP_VALUES[value], notes), height=min(24 * ranks, 448))
+        .properties(width=min(60 * cells["step"].n_unique() + 240, WIDTH))
         .mark_rect()
         .encode(
             x=alt.X("step:O", title="Step", axis=alt.Axis(labelOverlap=True, labelAngle=0, ticks=False)),

@@ -11,7 +11,7 @@ from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import UNKNOWN, counted, format_bytes, format_ns, format_share
 from gpuprof_nb.views import leads, overview
-from gpuprof_nb.views.data import host, pieces
+from gpuprof_nb.views.data import breakdown, host, pieces
 from gpuprof_nb.views.data.counters import has_counters
 
 _METHODS = {
@@ -20,6 +20,8 @@ _METHODS = {
     "replay": "Each kernel was replayed alone: there are durations, but no timeline.",
 }
 _MOST_FILES = 8
+_CLOCKS_AGREE_NS = 50_000
+_DETAILS = {"api": "API calls", "backend": "Back end"}
 
 
 def section(trace: Trace) -> dict[str, Any]:
@@ -30,10 +32,17 @@ def section(trace: Trace) -> dict[str, Any]:
             f"This trace has more than {pieces.MOST_DISPATCHES:,} kernels and copies. Totals are exact, but "
             "the timeline merges neighbours, and there are no medians or single dispatches."
         )
+    if "timeline" not in lacks and (apart := _clocks_apart(trace)):
+        remarks.append(
+            f"The timeline draws each rank on its own clock, and those are up to {format_ns(apart)} apart. "
+            "Waiting and lateness allow for that."
+        )
     present = {
         "host": "timeline" not in lacks and host.event_count(trace),
         "tracks": "timeline" not in lacks and trace.height("samples"),
-        **{part: part not in lacks for part in ("counters", "roofline", "flame", "ranks")},
+        **{
+            part: part not in lacks for part in ("counters", "roofline", "ops", "flame", "breakdown", "ranks")
+        },
     }
     return {
         "kind": "trace",
@@ -76,11 +85,27 @@ def missing(trace: Trace) -> dict[str, str]:
         lacks["roofline"] = "It needs bytes and FLOPs. Collect them with %%gpuprofile --counters roofline."
     if not (pieces.work_count(trace) and trace.height("api_calls") and leads.range_kinds(trace)):
         lacks["flame"] = "It needs launches within ranges or ops. Use gp.range, or %%gpuprofile --ops."
-    if trace.scan("kernels").select(pl.col("rank").n_unique()).collect().item() < 2:
+    if "flame" in lacks or "op" not in leads.range_kinds(trace):
+        lacks["ops"] = "Record PyTorch's ops with %%gpuprofile --ops."
+    if breakdown.timed_gpus(trace).is_empty():
+        lacks["breakdown"] = "It needs a timeline of kernels that were not run one at a time for counters."
+    if not _has_ranks(trace):
         lacks["ranks"] = "The heat map of ranks and steps needs the traces of several ranks, loaded together."
     elif not trace.steps()["duration_ns"].count():
         lacks["ranks"] = "The heat map needs step markers, or kernels that repeat."
     return lacks
+
+
+def _has_ranks(trace: Trace) -> bool:
+    ranks = trace.scan("kernels").select(pl.col("rank").n_unique())
+    return trace.cached("has ranks", lambda: ranks.collect().item() > 1)
+
+
+def _clocks_apart(trace: Trace) -> int | None:
+    """The widest offset between two ranks' clocks, where it is large enough to mislead."""
+    offsets = trace.clocks()["offset_ns"].drop_nulls().to_list() if _has_ranks(trace) else []
+    apart: int = max(offsets, default=0) - min(offsets, default=0)
+    return apart if apart > _CLOCKS_AGREE_NS else None
 
 
 def _has_roofline(trace: Trace) -> bool:
@@ -110,8 +135,8 @@ def _tiles(trace: Trace) -> list[dict[str, str]]:
 
 def _busy_and_idle(trace: Trace) -> list[tuple[str, str, str]]:
     """From each GPU's first work to its last, as the mean of the GPUs."""
-    gpus = trace.breakdown().filter(pl.col("span_ns") > 0) if pieces.work_count(trace) else pl.DataFrame()
-    if gpus.is_empty() or trace.source.serialized:
+    gpus = breakdown.timed_gpus(trace)
+    if gpus.is_empty():
         return []
     span, busy, idle = gpus.select(pl.col("span_ns", "busy_ns", "idle_ns").mean()).row(0)
     mean = f", mean of {gpus.height:,} GPUs" if gpus.height > 1 else ""
@@ -134,9 +159,12 @@ def facts(trace: Trace) -> list[tuple[str, str]]:
         ("Format", f"synthetic {source.format}" if source.synthetic else source.format),
         ("Method", _METHODS.get(source.method, "")),
         ("Files", files),
-        ("Devices", " · ".join(overview.overview(trace).origin[:-1])),
+        ("Devices", " · ".join(overview.origin(trace)[:-1])),
         ("Time zero", f"{pieces.origin_ns(trace)} ns on the {source.clock} clock" if source.clock else ""),
-        *((key.replace("_", " ").capitalize(), str(value)[:300]) for key, value in source.details.items()),
+        *(
+            (_DETAILS.get(key, key.replace("_", " ").capitalize()), str(value)[:300])
+            for key, value in source.details.items()
+        ),
         ("Contents", ", ".join(contents)),
         ("Health", str(trace.health).splitlines()[0]),
         ("Shown by", f"gpuprof_nb {__version__}"),

@@ -31,6 +31,7 @@ def section(trace: Trace) -> dict[str, Any]:
             "unit": known[metric].unit,
             "meaning": known[metric].meaning,
             "main": metric in MAIN_METRICS,
+            "title": MAIN_METRICS.get(metric, metric),
             "byName": columns(rows.select("place", "value", "dispatches")),
         }
     ordered = [fields[name] for name in dict.fromkeys([*MAIN_METRICS, *known]) if name in fields]

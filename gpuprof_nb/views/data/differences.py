@@ -9,6 +9,7 @@ import polars as pl
 from gpuprof_nb.analysis.compare import Comparison
 from gpuprof_nb.analysis.reconcile import Reconciliation
 from gpuprof_nb.views import differences
+from gpuprof_nb.views.data.about import facts
 from gpuprof_nb.views.data.packing import columns
 
 MOST_ALIGNED = 1_200_000
@@ -20,11 +21,22 @@ def about(result: Reconciliation | Comparison) -> dict[str, Any]:
     shared = {
         "sources": page.sources,
         "warnings": page.warnings,
+        "origins": _origins(result),
         "paragraphs": [block for block in page.blocks if not isinstance(block, differences.Table)],
     }
     if isinstance(result, Comparison):
         return {"kind": "comparison", **shared, **_comparison(result)}
     return {"kind": "reconciliation", **shared, **_reconciliation(result)}
+
+
+def _origins(result: Reconciliation | Comparison) -> list[dict[str, Any]]:
+    """How each trace was made; of repeated runs, the first."""
+    if isinstance(result, Reconciliation):
+        traces = list(zip(result.labels, result.traces, strict=True))
+    else:
+        sides = (("Before", result.before), ("After", result.after))
+        traces = [(f"{side}, run 1 of {len(runs)}" if runs[1:] else side, runs[0]) for side, runs in sides]
+    return [{"label": label, "facts": facts(trace)} for label, trace in traces]
 
 
 def has_counters(result: Comparison) -> bool:

@@ -8,14 +8,17 @@ from gpuprof_nb.analysis.compare import Comparison
 from gpuprof_nb.analysis.reconcile import Reconciliation
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.trace import Trace
-from gpuprof_nb.views.data import about, counters, differences, flame, host, tracks, work
+from gpuprof_nb.views.data import about, breakdown, counters, differences, flame, host, ops, tracks, work
 
 Result = Trace | Comparison | Reconciliation
 
 CHARTS = ("counters", "roofline", "ranks")
 """The sections whose parts need Vega."""
 PARTS: dict[type, tuple[str, ...]] = {
-    Trace: ("overview", "source", "timeline", "kernels", "flame", "counters", "roofline", "ranks", "about"),
+    Trace: (
+        *("overview", "source", "timeline", "kernels", "ops", "flame", "breakdown"),
+        *("counters", "roofline", "ranks", "about"),
+    ),
     Comparison: ("overview", "ratios"),
     Reconciliation: ("overview", "bridge", "lanes", "differences"),
 }
@@ -34,6 +37,8 @@ def section(result: Result, name: str) -> Any:
             "tracks": tracks,
             "counters": counters,
             "flame": flame,
+            "ops": ops,
+            "breakdown": breakdown,
         }
         if name in modules:
             return modules[name].section(result)

@@ -194,7 +194,7 @@ def test_a_large_store_keeps_exact_totals_and_says_what_it_reduced(report, monke
 def test_a_real_capture_shows_findings_memory_and_its_flame(report):
     trace = gp.load(SAMPLES / "training_step_ops")
     page = report(trace)
-    page.get_by_text("Launch-bound").click()
+    expect(page.get_by_text("Launch-bound")).to_be_visible()
     page.get_by_role("button", name="Select line 5").click()
     expect(rows_of(page, "Source").nth(4)).to_have_attribute("aria-selected", "true")
     expect(rows_of(page, "Source").nth(3)).to_contain_text("+2.04 GiB")

@@ -26,6 +26,10 @@ export class Link {
     if (!this.hosts.length) links.delete(host.token);
   }
 
+  get standalone(): boolean {
+    return !!this.hosts[0]?.standalone;
+  }
+
   once<T>(key: string, make: () => T): T {
     if (!this.kept.has(key)) this.kept.set(key, make());
     return this.kept.get(key) as T;

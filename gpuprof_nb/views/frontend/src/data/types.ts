@@ -14,6 +14,7 @@ export interface Finding {
   line: number | null;
   op: string | null;
   kernel: string | null;
+  rank: number | null;
 }
 
 export interface TraceAbout {
@@ -92,6 +93,38 @@ export interface FlameNodes {
   leftOut: number;
 }
 
+export interface OpTable {
+  op: string[];
+  shapes?: (string | null)[];
+  calls: Column;
+  own: Column;
+  share: Column;
+  total: Column;
+  backward: Column;
+  rate: Column;
+  ofPeak: Column;
+  precision: (string | null)[];
+  modelled: (string | null)[];
+  leftOut: number;
+}
+
+export interface OpTables {
+  byOp: OpTable;
+  byShapes: OpTable | null;
+}
+
+export interface Steps extends Record<"step" | "start" | "end" | "duration" | "busy" | "kernels", Column> {
+  note: (string | null)[];
+}
+
+/** A row a GPU. Communication and copies count only while nothing else hides them. */
+export interface GpuTimes
+  extends Record<"rank" | "span" | "compute" | "communication" | "copies" | "idle" | "overlap", Column> {
+  label: string[];
+  causes: { label: string; idle: Column }[];
+  steps: Steps;
+}
+
 export interface Track {
   label: string;
   unit: string | null;
@@ -111,6 +144,7 @@ export interface Field {
   unit: string | null;
   meaning?: string;
   main?: boolean;
+  title?: string;
   byName?: Values & { dispatches: Column };
   byDispatch?: Values;
 }
@@ -121,7 +155,8 @@ export interface Counters {
   verdicts: { place: Column; verdict: string[] };
 }
 
-interface Differences {
+export interface Differences {
+  origins: { label: string; facts: [string, string][] }[];
   sources: string[];
   warnings: Warning[];
   paragraphs: string[][];

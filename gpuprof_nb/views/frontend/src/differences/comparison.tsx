@@ -9,6 +9,7 @@ import { Check, Choice, Copyable, SearchBox } from "../ui/controls";
 import * as format from "../ui/format";
 import { Name, Tiles, Warnings } from "../ui/marks";
 import { numeric, Table, type TableColumn, textual } from "../ui/table";
+import { Origins } from "./origins";
 
 const TITLES: Record<string, string> = { ...DIMENSIONS, counters: "Counter" };
 const TONES: Record<string, string> = { slower: "worse", faster: "better" };
@@ -69,7 +70,7 @@ function columnsOf(key: string, rows: Compared[]): TableColumn[] {
     [...new Set([rows[row].calls_before, rows[row].calls_after].map(format.count))].join(" → ");
   return [
     {
-      ...textual(key === "counters" ? "Kernel" : TITLES[key], (row) => rows[row].label, 170, 2),
+      ...textual(key === "counters" ? "Kernel" : TITLES[key], (row) => rows[row].label, 170, 4),
       cell: (row) => <Name label={rows[row].label} full={rows[row].name} />,
     },
     key === "counters"
@@ -184,6 +185,7 @@ export function ComparisonView({
           )}
         </>
       )}
+      {!part && <Origins about={about} />}
     </>
   );
 }

@@ -9,6 +9,7 @@ import * as format from "../ui/format";
 import { Name, Waiting, Warnings } from "../ui/marks";
 import { numeric, Table, type TableColumn, textual } from "../ui/table";
 import { Lanes } from "./lanes";
+import { Origins } from "./origins";
 import { Selection } from "./selection";
 
 interface Props {
@@ -39,6 +40,7 @@ function Bridge({ steps, about, selection }: Props & { steps: Step[] }) {
     {
       title: `From ${about.labels[0]} to ${about.labels[steps[0].to]}`,
       width: 300,
+      narrow: 170,
       text: true,
       cell: (row) => (steps[row].whole ? <b>{steps[row].label}</b> : steps[row].label),
     },
@@ -134,13 +136,14 @@ function Differences({ about: { differences, labels }, selection: { name, cause 
 
 function Kernels({ about: { kernels, labels }, selection: { name } }: Props) {
   const rows = useMemo(() => counting(kernels.length), [kernels]);
+  const widthFor = (label: string) => Math.min(88 + 7 * label.length, 190);
   const columns = [
     kernelColumn(kernels),
     ...labels.map((label, i) =>
-      numeric(`Calls in ${label}`, (row) => kernels[row][`calls_${i}`], format.count, 92),
+      numeric(`Calls in ${label}`, (row) => kernels[row][`calls_${i}`], format.count, widthFor(label)),
     ),
     ...labels.map((label, i) =>
-      numeric(`Time in ${label}`, (row) => kernels[row][`total_ns_${i}`], format.time, 92),
+      numeric(`Time in ${label}`, (row) => kernels[row][`total_ns_${i}`], format.time, widthFor(label)),
     ),
   ];
   const isChosen = (row: number) => kernels[row].name === name.value?.name;
@@ -237,6 +240,7 @@ export function ReconciliationView({
         )}
       </div>
       {name.value && shows("differences") && <Copyable text={name.value.name} />}
+      {!part && <Origins about={about} />}
     </div>
   );
 }

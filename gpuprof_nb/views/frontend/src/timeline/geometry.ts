@@ -5,6 +5,11 @@ import type { Extent, Lane, Mark, Row, SpanLane } from "./lanes";
 export const AXIS = 22;
 export const TRACK = 38;
 export const GAP = 6;
+const FOLDED_ROWS = 3;
+
+/** Deep nests of ranges would push the calls and the other threads out of sight. GPU work is never hidden. */
+export const canFold = (lane: Lane) =>
+  "rows" in lane && !!lane.layer.pale && lane.rows.length > FOLDED_ROWS + 1;
 
 export interface PlacedRow {
   lane: SpanLane;
@@ -14,27 +19,31 @@ export interface PlacedRow {
 }
 
 export class Stack {
-  readonly lanes: { lane: Lane; top: number; height: number }[] = [];
+  /** A lane that can be folded has `hidden`: how many of its rows are out of sight. */
+  readonly lanes: { lane: Lane; top: number; height: number; hidden?: number }[] = [];
   readonly rows: PlacedRow[] = [];
   readonly height: number;
 
-  constructor(lanes: Lane[]) {
+  constructor(lanes: Lane[], isFolded: (lane: Lane) => boolean = () => false) {
     let top = AXIS;
     for (const lane of lanes) {
       let height = TRACK;
+      let hidden: number | undefined;
       if ("rows" in lane) {
         const each = lane.layer.pale ? 17 : 22;
+        const rows = canFold(lane) && isFolded(lane) ? lane.rows.slice(0, FOLDED_ROWS) : lane.rows;
+        if (canFold(lane)) hidden = lane.rows.length - rows.length;
         this.rows.push(
-          ...lane.rows.map((row, depth) => ({
+          ...rows.map((row, depth) => ({
             lane,
             row,
             top: top + GAP / 2 + depth * each,
             height: each - 1,
           })),
         );
-        height = lane.rows.length * each;
+        height = rows.length * each;
       }
-      this.lanes.push({ lane, top, height: height + GAP });
+      this.lanes.push({ lane, top, height: height + GAP, hidden });
       top += height + GAP;
     }
     this.height = top;

@@ -13,6 +13,7 @@ export const HELP: [string, string][] = [
   ["Arrows", "move from event to event"],
   ["Enter", "select that event"],
   ["M", "select the span in sight"],
+  ["E, or a click on a name", "unfold or fold nested ranges"],
   ["Esc", "clear the selection"],
 ];
 

@@ -21,6 +21,8 @@ export interface Row {
 
 export interface SpanLane {
   label: string;
+  /** Its place among the labels that it was laid out with. */
+  place: number;
   layer: Layer;
   rows: Row[];
 }
@@ -79,7 +81,12 @@ export function layOut(layer: Layer, labels: string[], laneOf: (span: number) =>
     if (placed[span] >= 0) members[placed[span]][sizes[placed[span]]++] = span;
   }
   return labels
-    .map((label, lane) => ({ label, layer, rows: rowIds[lane].map((id) => rowOf(layer, members[id])) }))
+    .map((label, lane) => ({
+      label,
+      place: lane,
+      layer,
+      rows: rowIds[lane].map((id) => rowOf(layer, members[id])),
+    }))
     .filter((lane) => lane.rows.length);
 }
 

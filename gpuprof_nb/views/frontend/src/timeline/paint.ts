@@ -51,19 +51,20 @@ export function paint(canvas: HTMLCanvasElement, picture: Picture) {
     item.top + item.height > scroll + AXIS && item.top < scroll + height;
   paintAxis(context, picture);
   clipped(context, 0, picture, () => {
-    for (const { lane, top, height } of stack.lanes.filter(inSight)) {
+    for (const { lane, top, height, hidden } of stack.lanes.filter(inSight)) {
       context.fillStyle = ink().grid;
       context.fillRect(0, top + height - 1, scale.width, 1);
       const y = Math.min(Math.max(top, scroll + AXIS) + 13, top + height - 11);
       context.fillStyle = "rows" in lane && lane.layer.pale ? ink().faint : ink().text;
       context.fillText(fitted(context, lane.label, scale.left - 8), 0, y);
+      if (hidden !== undefined) {
+        context.fillStyle = ink().accent;
+        context.fillText(hidden ? `▸ ${hidden} more levels` : "▾ fold", 0, y + 17, scale.left - 8);
+      }
       if ("rows" in lane) continue;
       context.fillStyle = ink().faint;
-      context.fillText(
-        fitted(context, `up to ${format.quantity(lane.high, lane.track.unit)}`, scale.left - 8),
-        0,
-        top + 29,
-      );
+      const high = format.quantity(lane.high, lane.track.unit);
+      context.fillText(`${scale.left < 130 ? "≤" : "up to"} ${high}`, 0, top + 29, scale.left - 8);
     }
   });
   clipped(context, scale.left, picture, () => {
@@ -81,8 +82,12 @@ export function paint(canvas: HTMLCanvasElement, picture: Picture) {
   if (picture.span) paintSpan(context, scale, picture.span, height);
 }
 
-/** The middle goes, since lanes' names differ at both ends. */
-function fitted(context: Context, text: string, room: number): string {
+/** Words shrink to initials, and then the middle goes, since lanes' names differ at both ends. */
+function fitted(context: Context, whole: string, room: number): string {
+  if (context.measureText(whole).width <= room) return whole;
+  const text = whole
+    .replace(/\b(rank|pid|thread|stream|queue) (?=-?\d)/g, (word) => word[0])
+    .replaceAll(" · ", " ");
   let shown = text;
   for (
     let keep = Math.min(text.length >> 1, 24);

@@ -5,7 +5,7 @@ import * as format from "../ui/format";
 import { Facts, type Tip, Tooltip } from "../ui/marks";
 import { useSize } from "../ui/size";
 import { ink } from "../ui/theme";
-import { AXIS, padded, Scale, Stack, within, zoomed } from "./geometry";
+import { AXIS, canFold, padded, Scale, Stack, within, zoomed } from "./geometry";
 import { around, cursorAfter, extentOfMark, HELP, viewAfter } from "./keys";
 import { type Extent, extentOf, type Lane, type Layer, type Mark, nearest } from "./lanes";
 import { activity, type Picture, paint, paintMinimap } from "./paint";
@@ -39,7 +39,16 @@ export function Timeline({ lanes, extent, span, chosen, tick = format.moment, ..
   const minimap = useRef<HTMLCanvasElement>(null);
   const drag = useRef<Drag | null>(null);
   const [width, height] = useSize(scroller);
-  const stack = useMemo(() => new Stack(lanes), [lanes]);
+  const crowded = useMemo(() => new Stack(lanes).height > props.tallest, [lanes, props.tallest]);
+  const [folds, setFolds] = useState(new Map<Lane, boolean>());
+  const stack = useMemo(
+    () => new Stack(lanes, (lane) => folds.get(lane) ?? crowded),
+    [lanes, folds, crowded],
+  );
+  const toggle = (some: Lane[]) => {
+    const fold = !some.some((lane) => canFold(lane) && (folds.get(lane) ?? crowded));
+    setFolds(new Map([...folds, ...some.map((lane) => [lane, fold] as const)]));
+  };
   const bounds = useMemo(() => padded(extentOf(lanes), 0.01), [lanes]);
   const levels = useMemo(() => activity(stack, bounds, width), [stack, bounds, width]);
   const home = around(bounds, extent, 0.01);
@@ -84,16 +93,19 @@ export function Timeline({ lanes, extent, span, chosen, tick = format.moment, ..
       );
   };
   useEffect(() => {
+    if (span && (span[1] < view[0] || span[0] > view[1])) setView(around(bounds, span, 0.05));
+  }, [span]);
+  useEffect(() => {
     const madeHere = [cursor, pointed?.mark].some(
       (mark) => mark?.span === chosen?.span && mark?.layer === chosen?.layer,
     );
     if (chosen && !madeHere) reveal(chosen, true);
   }, [chosen?.layer, chosen?.span]);
 
+  const holds = (y: number) => (item: { top: number; height: number }) =>
+    y > AXIS && y + scroll >= item.top && y + scroll <= item.top + item.height;
   const pointAt = ({ offsetX: x, offsetY: y }: MouseEvent): (Tip & { mark: Mark | null }) | null => {
-    const holds = (item: { top: number; height: number }) =>
-      y > AXIS && y + scroll >= item.top && y + scroll <= item.top + item.height;
-    const [lane, placed] = [stack.lanes.find(holds)?.lane, stack.rows.find(holds)];
+    const [lane, placed] = [stack.lanes.find(holds(y))?.lane, stack.rows.find(holds(y))];
     const at = { x, y: y + (scroller.current?.offsetTop ?? 0), mark: null };
     if (lane && x < scale.left) return { ...at, lines: [lane.label] };
     if (lane && "track" in lane) {
@@ -116,7 +128,9 @@ export function Timeline({ lanes, extent, span, chosen, tick = format.moment, ..
   };
 
   const onPointerDown = (event: PointerEvent) => {
-    if (event.button > 1 || event.offsetX < scale.left) return;
+    if (event.button > 1) return;
+    if (event.offsetX < scale.left)
+      return toggle(stack.lanes.filter(holds(event.offsetY)).map(({ lane }) => lane));
     canvas.current?.setPointerCapture(event.pointerId);
     const pans = event.shiftKey || event.button === 1 || event.pointerType === "touch";
     drag.current = { x: event.offsetX, view, pans, moved: false };
@@ -170,6 +184,7 @@ export function Timeline({ lanes, extent, span, chosen, tick = format.moment, ..
       setCursor(mark);
       reveal(mark, false);
     } else if (key === "enter" && cursor && !event.shiftKey) props.onChoose(cursor);
+    else if (key === "e") toggle(lanes);
     else if (key === "m") props.onSpan([Math.round(view[0]), Math.round(view[1])]);
     else return;
     setPointed(null);

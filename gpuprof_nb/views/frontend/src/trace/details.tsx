@@ -25,7 +25,8 @@ export function Details({ store, totals, label }: Props) {
   const chosen = store.dispatch.value;
   const dispatch = chosen !== null && rows.includes(chosen) ? chosen : null;
   const [median, tail] = totals.middleAndTail(label);
-  const figures = { least: totals.least[label], median, p95: tail, most: totals.most[label] };
+  const [min, max] = [totals.least[label], totals.most[label]];
+  const figures = min === max ? { each: min } : { min, median, p95: tail, max };
   return (
     <section class="details" aria-label="Details">
       <Copyable text={dimension.full?.[label] ?? dimension.labels[label]} />

@@ -1,10 +1,10 @@
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { FlameNodes, HostEvents } from "../data/types";
+import type { FlameNodes } from "../data/types";
 import * as format from "../ui/format";
 import { Waiting } from "../ui/marks";
 import { useSize } from "../ui/size";
 import { dark, hash, hostColour } from "../ui/theme";
-import { launchedInAny } from "./layers";
+import { selectLaunchedIn } from "./layers";
 import type { Store } from "./store";
 
 const LEVEL = 22;
@@ -32,7 +32,7 @@ function relevant(store: Store, nodes: FlameNodes): Uint8Array {
   return found;
 }
 
-async function select(store: Store, nodes: FlameNodes, node: number) {
+function select(store: Store, nodes: FlameNodes, node: number) {
   const { dimensions } = store.work;
   const [kind, name] = [nodes.kind[node], nodes.name[node] ?? ""];
   if (kind === "line" || kind === "stack") {
@@ -42,11 +42,7 @@ async function select(store: Store, nodes: FlameNodes, node: number) {
   } else if (kind === "kernel") {
     const named = dimensions.name.labels.map((label) => unnumbered(label) === name);
     store.subset.value = { text: `every ${name}`, has: (row) => named[store.placeOf("name", row)] };
-  } else if (store.about.sections.includes("host")) {
-    const events = await store.link.section<HostEvents>("host");
-    if (events.launchedBy)
-      store.subset.value = { text: `launched in any ${name}`, has: launchedInAny(events, name) };
-  }
+  } else selectLaunchedIn(store, kind, name);
 }
 
 export function Flame({ store }: { store: Store }) {

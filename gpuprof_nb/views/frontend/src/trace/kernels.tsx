@@ -26,7 +26,7 @@ export function nameColumn(store: Store, key: string): TableColumn {
 }
 
 export function shareColumn(share: (row: number) => number): TableColumn {
-  return { title: "Share", width: 134, key: share, cell: (row) => <Share value={share(row)} /> };
+  return { title: "Share", width: 134, narrow: 68, key: share, cell: (row) => <Share value={share(row)} /> };
 }
 
 function figures(store: Store, totals: Totals): TableColumn[] {

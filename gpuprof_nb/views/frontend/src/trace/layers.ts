@@ -91,12 +91,15 @@ export function launchedIn(
   };
 }
 
-/** The same for all ranges of one name. */
-export function launchedInAny(
+/** The same for all ranges of one name, and of these input shapes if any are given. */
+function launchedInAny(
   { spans, items, lanes, launchedBy }: HostEvents,
   name: string,
+  shapes?: string | null,
 ): (row: number) => boolean {
-  const named = items.name.map((own) => own === name);
+  const named = items.name.map(
+    (own, item) => own === name && (shapes === undefined || items.shapes[item] === shapes),
+  );
   const openUntil = new Float64Array(lanes.label.length).fill(-Infinity);
   const inside = new Uint8Array(spans.item.length);
   spans.item.forEach((item, event) => {
@@ -106,4 +109,17 @@ export function launchedInAny(
     inside[event] = Number(spans.start[event] < openUntil[thread]);
   });
   return (row) => !!inside[launchedBy?.[row] ?? -1];
+}
+
+/** Selects what was launched within such ranges. A reduced trace knows only each kernel's innermost one. */
+export async function selectLaunchedIn(store: Store, kind: string, name: string, shapes?: string | null) {
+  const events = store.about.sections.includes("host") ? await store.link.section<HostEvents>("host") : null;
+  const key = kind === "user" ? "range" : kind;
+  if (events?.launchedBy)
+    store.subset.value = {
+      text: `launched in any ${name}${shapes ? ` of ${shapes}` : ""}`,
+      id: JSON.stringify([name, shapes]),
+      has: launchedInAny(events, name, shapes),
+    };
+  else store.pick(key, store.work.dimensions[key]?.labels.indexOf(name) ?? null);
 }

@@ -27,14 +27,14 @@ export function metricColumns(store: Store, only?: (name: string, main: boolean)
   const verdicts = new Map(Array.from(place, (name, i) => [name, verdict[i]]));
   const columns = counters.fields
     .filter((field) => field.byName && (!only || only(field.name, !!field.main)))
-    .map(({ name, unit, meaning, byName }) => ({
+    .map(({ name, title = name, unit, meaning, byName }) => ({
       ...numeric(
-        name,
+        title,
         (row) => ofName(byName, row),
         (value) => format.quantity(value, unit),
-        Math.max(name.length * 6.4 + 30, 100),
+        Math.max(title.length * 6.6 + 34, 88),
       ),
-      hint: `${meaning} Over all dispatches of the kernel, whatever is selected.`,
+      hint: `${name}: ${meaning}. Over all dispatches of the kernel, whatever is selected.`,
     }));
   return verdicts.size
     ? [textual("Verdict", (row) => verdicts.get(row) ?? format.UNKNOWN, 120), ...columns]

@@ -15,8 +15,8 @@ export function Overview({ store }: { store: Store }) {
       <p class="faint">{origin.join(" · ")}</p>
       <Tiles tiles={tiles} />
       <Warnings warnings={warnings} />
-      {shown.map((finding) => (
-        <FindingCard key={finding} store={store} finding={finding} />
+      {shown.map((finding, place) => (
+        <FindingCard key={finding} store={store} finding={finding} open={place === 0} />
       ))}
       {shown.length < findings.length && (
         <button type="button" onClick={() => setAll(true)}>
@@ -32,15 +32,16 @@ export function Overview({ store }: { store: Store }) {
   );
 }
 
-function FindingCard({ store, finding }: { store: Store; finding: Finding }) {
-  const { line, op, name } = store.work.dimensions;
+function FindingCard({ store, finding, open }: { store: Store; finding: Finding; open: boolean }) {
+  const { line, op, name, rank } = store.work.dimensions;
   const places: [string, number | undefined, string][] = [
     ["line", finding.line === null ? -1 : line?.numbers?.indexOf(finding.line), `line ${finding.line}`],
     ["name", finding.kernel === null ? -1 : name.labels.indexOf(finding.kernel), "the kernel"],
     ["op", finding.op === null ? -1 : op?.labels.indexOf(finding.op), `${finding.op}`],
+    ["rank", finding.rank === null ? -1 : rank?.numbers?.indexOf(finding.rank), `rank ${finding.rank}`],
   ];
   return (
-    <details class="finding">
+    <details class="finding" open={open}>
       <summary>
         <span>
           <b>{finding.title}.</b> {finding.message}
@@ -50,8 +51,8 @@ function FindingCard({ store, finding }: { store: Store; finding: Finding }) {
         </small>
       </summary>
       {finding.advice && <p>{finding.advice}</p>}
-      {finding.evidence && <p class="faint">{finding.evidence}</p>}
-      <span class="buttons">
+      <div class="tools">
+        {finding.evidence && <small>{finding.evidence}</small>}
         {places.map(
           ([key, place = -1, text]) =>
             place >= 0 && (
@@ -65,7 +66,7 @@ function FindingCard({ store, finding }: { store: Store; finding: Finding }) {
               </button>
             ),
         )}
-      </span>
+      </div>
     </details>
   );
 }

@@ -38,6 +38,7 @@ export function Source({ store }: { store: Store }) {
     {
       title: "Line",
       width: 52,
+      narrow: 44,
       key: (row) => -row,
       cell: (row) => row < code.length && <small>{row + 1}</small>,
     },

@@ -9,6 +9,8 @@ import { COPY, kernelColour } from "../ui/theme";
 /** Some of the work that no column describes, such as what one range launched. */
 export interface Subset {
   text: string;
+  /** For the part that made it, to know it again. */
+  id?: string;
   has(row: number): boolean;
 }
 

@@ -1,7 +1,7 @@
 import { batch, useComputed } from "@preact/signals";
 import { useMemo, useState } from "preact/hooks";
 import type { HostEvents, Track } from "../data/types";
-import { extentOf, type Mark, trackLane } from "../timeline/lanes";
+import { extentOf, type Mark, type SpanLane, trackLane } from "../timeline/lanes";
 import { Timeline } from "../timeline/timeline";
 import * as format from "../ui/format";
 import { Waiting } from "../ui/marks";
@@ -17,10 +17,21 @@ export function TraceTimeline({ store }: { store: Store }) {
   const trackState = about.sections.includes("tracks") ? link.watch<Track[]>("tracks") : undefined;
   const [events, tracks] = [hostState?.value, trackState?.value];
   const host = events && link.once("host layer", () => hostLayer(events));
-  const lanes = useMemo(
-    () => [...gpu.lanes, ...(tracks ?? []).map(trackLane), ...(host?.lanes ?? [])],
-    [gpu, host, tracks],
-  );
+  const picked = store.picks.value.rank;
+  // A job has hundreds of lanes, so a picked rank has the timeline to itself.
+  const lanes = useMemo(() => {
+    const { rank, stream } = work.dimensions;
+    const streams = new Set(
+      stream.of.filter((_, group) => picked === undefined || rank.of[group] === picked),
+    );
+    const isOwn = ({ place }: SpanLane) =>
+      picked === undefined || events?.lanes.rank[place] === rank.numbers?.[picked];
+    return [
+      ...gpu.lanes.filter(({ place }) => streams.has(place)),
+      ...(tracks ?? []).map(trackLane),
+      ...(host?.lanes.filter(isOwn) ?? []),
+    ];
+  }, [work, gpu, host, events, tracks, picked]);
   const extent = useMemo(() => extentOf(gpu.lanes.length ? gpu.lanes : lanes), [gpu, lanes]);
   const [advice, advise] = useState("");
   const mask = useComputed(() => {
@@ -84,7 +95,7 @@ export function TraceTimeline({ store }: { store: Store }) {
           masks={new Map([[gpu.layer, mask]])}
           span={store.span.value}
           chosen={placed ? { layer: gpu.layer, span: dispatch } : null}
-          tallest={300}
+          tallest={link.standalone ? 460 : 320}
           arrows={arrows}
           onChoose={choose}
           onSpan={(span) => {

@@ -1,10 +1,12 @@
 import type { ComponentChild } from "preact";
 import { Section, Tabs } from "../ui/controls";
 import { Facts, Warnings } from "../ui/marks";
+import { Breakdown } from "./breakdown";
 import { CounterPart, Roofline } from "./counters";
 import { Filters } from "./filters";
 import { Flame } from "./flame";
 import { Kernels } from "./kernels";
+import { Ops } from "./ops";
 import { Overview } from "./overview";
 import { Ranks } from "./ranks";
 import { Source } from "./source";
@@ -13,7 +15,9 @@ import { TraceTimeline } from "./timeline";
 
 const TABS = {
   kernels: "Kernels",
+  ops: "Ops",
   flame: "Flame",
+  breakdown: "Breakdown",
   counters: "Counters",
   roofline: "Roofline",
   ranks: "Ranks",
@@ -37,7 +41,9 @@ const PARTS: Record<string, (props: { store: Store }) => ComponentChild> = {
   source: Source,
   timeline: TraceTimeline,
   kernels: Kernels,
+  ops: Ops,
   flame: Flame,
+  breakdown: Breakdown,
   counters: CounterPart,
   roofline: Roofline,
   ranks: Ranks,

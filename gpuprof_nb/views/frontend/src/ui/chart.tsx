@@ -23,7 +23,7 @@ export function Chart({ link, spec, widest, onClick }: Props) {
   const [tip, setTip] = useState<Tip | null>(null);
   const vega = link.watch<typeof Vega>("vega.js");
   const { text, faint, line, grid } = ink();
-  const fitted = widest && Math.max(Math.min(width, widest), 480);
+  const fitted = widest && Math.max(Math.min(width, widest), 300);
 
   useEffect(() => {
     if (!vega.value || !paper.current) return;
@@ -31,9 +31,9 @@ export function Chart({ link, spec, widest, onClick }: Props) {
     const config = {
       background: "transparent",
       font: "system-ui, sans-serif",
-      title: { color: text },
+      title: { color: text, limit: fitted },
       axis: { ...labels, domainColor: line, tickColor: line, gridColor: grid },
-      legend: labels,
+      legend: fitted && fitted < 560 ? { ...labels, orient: "bottom", columns: 2 } : labels,
       header: labels,
       view: { stroke: null },
     };

@@ -8,6 +8,10 @@ export interface TableColumn {
   /** In pixels. A column that `grows` takes this share of what is left over as well. */
   width: number;
   grows?: number;
+  /** Its width in a narrow table. */
+  narrow?: number;
+  /** Stands beside the title, as a legend. */
+  colour?: string;
   text?: boolean;
   hint?: string;
   cell(row: number): ComponentChild;
@@ -36,11 +40,34 @@ interface Props {
 const ROW = 26;
 const TALLEST = 8e6; // Browsers cut elements off at some millions of pixels, so longer tables scroll faster.
 
+const NARROW = 560;
+
+/** Where columns do not fit, the edge falls between two of them: a number cut short reads as another. */
+function widthsWithin(room: number, columns: TableColumn[]): number[] {
+  const widths = columns.map(({ width, narrow, grows }) =>
+    room < NARROW ? (narrow ?? (grows ? Math.min(width, 140) : width)) : width,
+  );
+  let left = room;
+  for (const width of widths) {
+    if (width > left) {
+      widths[
+        Math.max(
+          columns.findIndex(({ text }) => text),
+          0,
+        )
+      ] += left < room ? left : 0;
+      break;
+    }
+    left -= width;
+  }
+  return widths;
+}
+
 /** A table of any length: only the rows in sight exist. */
 export function Table({ label, rows, columns, most = 10, chosen, reveal, onChoose, ...props }: Props) {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
-  const [, height] = useSize(scroller);
+  const [width, height] = useSize(scroller);
   const [sort, setSort] = useState(props.sort);
   const [scroll, setScroll] = useState(0);
   const [cursor, setCursor] = useState(0);
@@ -91,16 +118,17 @@ export function Table({ label, rows, columns, most = 10, chosen, reveal, onChoos
     moveTo(0);
   };
 
+  const widths = widthsWithin(width, columns);
   const style = {
     "--columns": columns
-      .map(({ width, grows }) => (grows ? `minmax(${width}px,${grows}fr)` : `${width}px`))
+      .map(({ grows }, i) => (grows ? `minmax(${widths[i]}px,${grows}fr)` : `${widths[i]}px`))
       .join(" "),
-    "--least": `${columns.reduce((sum, column) => sum + column.width, 0)}px`,
+    "--least": `${widths.reduce((sum, own) => sum + own, 0)}px`,
     maxHeight: `${(most + 1.5) * ROW}px`,
   };
   return (
     <div
-      class={onChoose ? "table choosable" : "table"}
+      class={`table${onChoose ? " choosable" : ""}${width < NARROW ? " narrow" : ""}`}
       role="grid"
       aria-label={label}
       aria-rowcount={order.length + 1}
@@ -125,6 +153,7 @@ export function Table({ label, rows, columns, most = 10, chosen, reveal, onChoos
             >
               {column.key ? (
                 <button type="button" onClick={() => sortBy(column)}>
+                  {column.colour && <i class="swatch" style={{ background: column.colour }} />}
                   {column.title}
                 </button>
               ) : (

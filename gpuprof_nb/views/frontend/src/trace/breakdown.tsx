@@ -1,0 +1,154 @@
+import { useMemo } from "preact/hooks";
+import { counting } from "../data/order";
+import type { GpuTimes, Steps } from "../data/types";
+import * as format from "../ui/format";
+import { Waiting } from "../ui/marks";
+import { numeric, Table, type TableColumn, textual } from "../ui/table";
+import { COPY, kernelColour, MARKED } from "../ui/theme";
+import { shareColumn } from "./kernels";
+import type { Store } from "./store";
+
+/** They add up to the span. */
+const SLICES = [
+  ["compute", "Compute", kernelColour(0), "Any kernel ran that does not communicate"],
+  ["communication", "Communication", kernelColour(1), "Only communication kernels ran"],
+  ["copies", "Copies", COPY, "Only copies and memsets ran"],
+  ["idle", "Idle", "#8884", "Nothing ran"],
+] as const;
+
+function Strip({ slices }: { slices: [share: number, colour: string][] }) {
+  return (
+    <span class="strip">
+      {slices.map(([share, colour]) => (
+        <i key={colour} style={{ width: `${100 * share}%`, background: colour }} />
+      ))}
+    </span>
+  );
+}
+
+const longest = (values: Iterable<number>) => Array.from(values).reduce((a, b) => Math.max(a, b), 1);
+
+interface Props {
+  store: Store;
+  gpus: GpuTimes;
+}
+
+const pickedRank = (store: Store) => store.work.dimensions.rank?.numbers?.[store.picks.value.rank];
+
+function Gpus({ store, gpus }: Props) {
+  const rows = useMemo(() => counting(gpus.label.length), [gpus]);
+  const slices = SLICES.filter(([key]) => gpus[key].some((ns) => ns > 0));
+  const [widest, ranks] = [longest(gpus.span), store.work.dimensions.rank?.numbers];
+  const overlap = numeric("Overlap", (row) => gpus.overlap[row], format.share);
+  const columns: TableColumn[] = [
+    textual("GPU", (row) => gpus.label[row], ranks ? 136 : 70),
+    { ...numeric("Span", (row) => gpus.span[row], format.time), hint: "From its first work to its last" },
+    {
+      title: "",
+      width: 120,
+      grows: 1,
+      cell: (row) => <Strip slices={slices.map(([key, , colour]) => [gpus[key][row] / widest, colour])} />,
+    },
+    ...slices.map(([key, title, colour, hint]) => ({
+      ...numeric(title, (row) => gpus[key][row], format.time, Math.max(title.length * 7 + 52, 84)),
+      colour,
+      hint,
+    })),
+    ...(gpus.overlap.some((share) => share >= 0)
+      ? [{ ...overlap, hint: "The share of communication that compute hid" }]
+      : []),
+  ];
+  return (
+    <Table
+      label="GPUs"
+      rows={rows}
+      columns={columns}
+      most={8}
+      chosen={(row) => gpus.rank[row] === pickedRank(store)}
+      reveal={rows.find((row) => gpus.rank[row] === pickedRank(store))}
+      onChoose={ranks && ((row) => store.pick("rank", ranks.indexOf(gpus.rank[row])))}
+    />
+  );
+}
+
+function Causes({ store, gpus }: Props) {
+  const rank = pickedRank(store);
+  const own = counting(gpus.label.length).filter((row) => rank === undefined || gpus.rank[row] === rank);
+  const means = gpus.causes.map(
+    ({ idle }) => Array.from(own).reduce((sum, row) => sum + idle[row], 0) / own.length,
+  );
+  const all = means.reduce((sum, ns) => sum + ns, 0);
+  if (!(all > 0)) return null;
+  const whose = rank !== undefined ? `rank ${rank}` : own.length > 1 ? `mean of ${own.length} GPUs` : "";
+  return (
+    <>
+      <h3>
+        Why it stood idle <small>{whose}</small>
+      </h3>
+      <Table
+        label="Idle time"
+        rows={counting(means.length).filter((row) => means[row] > 0)}
+        columns={[
+          textual("Cause", (row) => gpus.causes[row].label, 190, 1),
+          numeric("Idle", (row) => means[row], format.time),
+          shareColumn((row) => means[row] / all),
+        ]}
+        sort={{ title: "Idle", descending: true }}
+      />
+    </>
+  );
+}
+
+function StepTable({ store, steps }: { store: Store; steps: Steps }) {
+  const rows = useMemo(() => counting(steps.step.length), [steps]);
+  const widest = useMemo(() => longest(steps.duration), [steps]);
+  const span = store.span.value;
+  const isChosen = (row: number) => span?.[0] === steps.start[row] && span[1] === steps.end[row];
+  const choose = (row: number) => {
+    store.span.value = isChosen(row) ? null : [steps.start[row], steps.end[row]];
+  };
+  const colour = (row: number) => (steps.note[row] ? MARKED : kernelColour(0));
+  return (
+    <>
+      <h3>
+        Steps <small>{store.work.dimensions.rank && "each as long as its slowest rank's"}</small>
+      </h3>
+      <Table
+        label="Steps"
+        rows={rows}
+        most={6}
+        columns={[
+          numeric("Step", (row) => steps.step[row], String, 62),
+          numeric("Length", (row) => steps.duration[row], format.time),
+          {
+            title: "",
+            width: 80,
+            grows: 1,
+            cell: (row) => <Strip slices={[[steps.duration[row] / widest, colour(row)]]} />,
+          },
+          ...(steps.note.some(Boolean) ? [textual("Note", (row) => steps.note[row] ?? "", 80)] : []),
+          numeric("GPU busy", (row) => steps.busy[row], format.share, 88),
+          numeric("Kernels", (row) => steps.kernels[row], format.count),
+        ]}
+        chosen={isChosen}
+        onChoose={store.work.dispatches && choose}
+      />
+    </>
+  );
+}
+
+export function Breakdown({ store }: { store: Store }) {
+  const state = store.link.watch<GpuTimes>("breakdown");
+  const gpus = state.value;
+  if (!gpus) return <Waiting state={state} />;
+  return (
+    <>
+      <h3>
+        Where the time went <small>in the whole trace; work that overlaps counts once</small>
+      </h3>
+      <Gpus store={store} gpus={gpus} />
+      <Causes store={store} gpus={gpus} />
+      {gpus.steps.step.length > 1 && <StepTable store={store} steps={gpus.steps} />}
+    </>
+  );
+}

@@ -1,0 +1,99 @@
+import { useMemo, useState } from "preact/hooks";
+import { counting } from "../data/order";
+import { matcher } from "../data/search";
+import { known } from "../data/totals";
+import type { OpTable, OpTables } from "../data/types";
+import { Check } from "../ui/controls";
+import * as format from "../ui/format";
+import { Name, Waiting } from "../ui/marks";
+import { numeric, Table, type TableColumn, textual } from "../ui/table";
+import { shareColumn } from "./kernels";
+import { selectLaunchedIn } from "./layers";
+import type { Store } from "./store";
+
+function columnsOf(ops: OpTable): TableColumn[] {
+  const { shapes, rate, backward } = ops;
+  const model = (row: number, text: string) =>
+    rate[row] > 0 && (
+      <span title={`Counted as ${ops.modelled[row]}, in ${ops.precision[row] ?? "an unknown precision"}`}>
+        {text}
+      </span>
+    );
+  const modelled: TableColumn[] = [
+    {
+      title: "Modelled",
+      width: 106,
+      hint: "FLOP worked out from the input shapes, and not counted by the GPU, over the op's GPU time",
+      key: (row) => rate[row],
+      cell: (row) => model(row, format.quantity(rate[row], "FLOP/s")),
+    },
+    {
+      title: "Of peak",
+      width: 72,
+      key: (row) => ops.ofPeak[row],
+      cell: (row) => model(row, format.share(ops.ofPeak[row])),
+    },
+  ];
+  const time = (title: string, hint: string, values: ArrayLike<number>, width?: number) => ({
+    ...numeric(title, (row) => known(values[row]), format.time, width),
+    hint,
+  });
+  return [
+    { ...textual("Op", (row) => ops.op[row], 170, 1), cell: (row) => <Name label={ops.op[row]} /> },
+    ...(shapes ? [textual("Shapes", (row) => shapes[row] ?? "", 150, 1)] : []),
+    numeric("Calls", (row) => ops.calls[row], format.count),
+    time("Self", "GPU time of what the op launched itself", ops.own),
+    shareColumn((row) => ops.share[row]),
+    time("Total", "The same, with the ops inside it", ops.total),
+    ...(backward.some((ns) => ns > 0)
+      ? [time("Backward", "GPU time of the backward ops that link to it", backward, 88)]
+      : []),
+    ...(rate.some((value) => value > 0) ? modelled : []),
+  ];
+}
+
+/** GPU time by op. A click selects all that was launched within such ops. */
+export function Ops({ store }: { store: Store }) {
+  const state = store.link.watch<OpTables>("ops");
+  const [apart, keepApart] = useState(false);
+  const [text, setText] = useState("");
+  const ops = (apart && state.value?.byShapes) || state.value?.byOp;
+  const rows = useMemo(() => {
+    const matches = matcher({ text, regex: false });
+    return counting(ops?.op.length ?? 0).filter((row) => matches?.(ops?.op[row] ?? ""));
+  }, [ops, text]);
+  if (!ops) return <Waiting state={state} />;
+  const idOf = (row: number) => JSON.stringify([ops.op[row], ops.shapes?.[row]]);
+  const isChosen = (row: number) => store.subset.value?.id === idOf(row);
+  return (
+    <>
+      <div class="tools">
+        <span class="search">
+          <input
+            type="search"
+            aria-label="Search ops"
+            placeholder="Search ops"
+            value={text}
+            onInput={(event) => setText(event.currentTarget.value)}
+          />
+        </span>
+        {state.value?.byShapes && <Check label="By input shapes" checked={apart} onChange={keepApart} />}
+        <small class="end">
+          Kernels and copies of the whole trace.
+          {ops.leftOut > 0 && ` The ${format.count(ops.leftOut)} shortest rows are left out.`}
+        </small>
+      </div>
+      <Table
+        label="Ops"
+        rows={rows}
+        columns={columnsOf(ops)}
+        sort={{ title: "Self", descending: true }}
+        chosen={isChosen}
+        onChoose={(row) => {
+          if (isChosen(row)) store.subset.value = null;
+          else selectLaunchedIn(store, "op", ops.op[row], ops.shapes?.[row]);
+        }}
+      />
+    </>
+  );
+}
