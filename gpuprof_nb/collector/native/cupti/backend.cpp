@@ -28,14 +28,16 @@ std::string injected_tool() {
 class CuptiBackend final : public Backend {
    public:
     bool runtime_is_loaded() const override {
-        return !loaded_libraries("libcuda.so").empty() || !loaded_libraries("libcudart.so").empty();
+        return (!no_gpu_ && !loaded_libraries("libcuda.so").empty()) || !loaded_libraries("libcudart.so").empty();
     }
 
     std::string open(const Options& options) override {
         if (pid_ && pid_ != getpid())
             throw Error("This process was forked after CUDA had started, and CUDA cannot be used in it. "
                         "Start workers with the 'spawn' method.");
+        no_gpu_ = true;  // then it may be only this look that loaded the driver, on a machine with AMD's GPUs
         const Driver* driver = &load_driver();
+        no_gpu_ = false;
         if (!driver_) driver_ = driver;
         copies_ = load_cupti(*driver_, options);
         if (!current()) make_current(copies_[0]);
@@ -201,7 +203,7 @@ class CuptiBackend final : public Backend {
     std::vector<DeviceInfo> devices_;
     Int sensed_ns_ = 0;
     pid_t pid_ = 0;
-    bool may_finalize_ = false;
+    bool may_finalize_ = false, no_gpu_ = false;
 };
 
 }  // namespace
