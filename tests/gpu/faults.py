@@ -1,7 +1,8 @@
 """Faults to plant on a real GPU, each with the cell that follows its finding's advice.
 
 `python -m tests.gpu.faults FOLDER [NAME...]` records both states of each, the healthy workloads, and the
-story of the findings notebook. tests/analysis/planted and sample_traces/findings hold the results.
+story of the findings notebook. FOLDER/story belongs in sample_traces/findings, and the rest in
+tests/analysis/planted.
 """
 
 import sys
@@ -67,7 +68,7 @@ FAULTS = {
     ),
     "allocation_in_loop": Fault(
         faulty="for _ in range(12):\n    b = a @ a\n    y = big.repeat(4)\n    del y; torch.cuda.empty_cache()",
-        line=None,  # the allocation and the freeing are on different lines
+        line=4,  # freeing waits for the GPU, so it costs more than allocating
         mended="for _ in range(12):\n    b = a @ a\n    y = big.repeat(4)\n    del y",
     ),
     "warm_up": Fault(
@@ -192,7 +193,6 @@ def _recordings():
 
 def record(folder, names):
     """Returns the names that failed. One failure does not waste the GPU's time for the rest."""
-    import polars as pl
     from IPython.core.interactiveshell import InteractiveShell
 
     shell, failed = InteractiveShell.instance(), []
@@ -208,7 +208,7 @@ def record(folder, names):
             if (trace := shell.user_ns.get(state)) is None:
                 failed.append(f"{name}/{state}")
                 continue
-            devices = trace.devices.with_columns(host=pl.lit(None), uuid=pl.lit(None))
+            devices = trace.devices.with_columns(**dict.fromkeys(("host", "uuid", "pci_id")))
             trace.replace(devices=devices).save(f"{folder}/{name}/{state}")
             print(f"{name}/{state}, after {time.monotonic() - began:.1f} s: {trace!r}", flush=True)
     return failed

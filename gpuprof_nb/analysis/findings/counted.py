@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from gpuprof_nb.analysis.findings.scene import Finding, Place, Scene
+from gpuprof_nb.analysis.findings.scene import Finding, Place, Scene, called
 from gpuprof_nb.analysis.findings.work import MOST_OF_A_KIND
 from gpuprof_nb.counters.metrics import metrics
 from gpuprof_nb.counters.peaks import peak
@@ -24,7 +24,7 @@ def _located(scene: Scene, name: str | None) -> tuple[int, Place]:
     """The lane's time in this kernel, and where it comes from."""
     rows = scene.kernels[scene.work.kernels["name"].eq_missing(name).to_numpy()[scene.kernels]]
     time = scene.work.duration[rows]
-    return int(time.sum()), scene.place_of_work(rows, time) if len(rows) else Place()
+    return int(time.sum()), scene.place_of_source(rows, time) if len(rows) else Place()
 
 
 def _kernel_ns(scene: Scene) -> int:
@@ -46,7 +46,7 @@ def memory_bound(scene: Scene) -> Iterator[Finding]:
             )
             yield scene.finding(
                 "memory_bound", saving, place,
-                message=f"{row['short_name']} is limited by memory bandwidth",
+                message=f"{called(row['short_name'])} is limited by memory bandwidth",
                 evidence=f"It took {format_ns(time)} of {format_ns(whole)} of kernel time, at "
                 f"{format_share(row['memory_share'])} of peak bandwidth{rate}{compute}.",
                 advice="Move fewer bytes: batch the inputs that share weights, fuse it with its neighbours, "
@@ -77,7 +77,7 @@ def no_tensor_cores(scene: Scene) -> Iterator[Finding]:
             )
             yield scene.finding(
                 "no_tensor_cores", saving, _located(scene, name)[1],
-                message=f"{short_name} multiplies matrices without the tensor cores",
+                message=f"{called(short_name)} multiplies matrices without the tensor cores",
                 evidence=f"It took {format_ns(time)} of {format_ns(whole)} of kernel time, and the counters "
                 f"show the matrix units idle.{ratio}",
                 advice="Use bfloat16 or float16 (torch.autocast), or allow TF32 with "

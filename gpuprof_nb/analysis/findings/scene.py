@@ -13,7 +13,8 @@ from gpuprof_nb.analysis.timeline import host
 from gpuprof_nb.analysis.timeline.gaps import Gaps, gaps_of
 from gpuprof_nb.analysis.timeline.steps import Steps, is_marker, steps_of
 from gpuprof_nb.analysis.timeline.work import Lane, has_holes, work_of
-from gpuprof_nb.model.arrays import NEVER, Ints, ints, matching, nullable, subset, sums
+from gpuprof_nb.model.arrays import NEVER, Ints, ints, matching, nullable, subset, sums, take
+from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import format_ns
 
@@ -21,6 +22,7 @@ LEAST_SAVING_NS = 100_000
 LONG_GAP_NS = 2_000_000
 """Launching takes microseconds. In a longer gap, the host was doing something else."""
 _SAMPLE = 2_000
+_LONGEST_NAME = 56
 _LEAST_OF_A_PLACE = 1 / 3
 
 
@@ -55,6 +57,13 @@ class SlowStart:
     excess_ns: int = 0
     usual_ns: int = 0
     until: int = NEVER
+
+
+def called(kernel: str | None) -> str:
+    """A kernel in a sentence. Some libraries' names would fill a line."""
+    if not kernel:
+        return "A kernel"
+    return kernel if len(kernel) <= _LONGEST_NAME else f"{kernel[: _LONGEST_NAME - 1]}…"
 
 
 def _sample(rows: Ints, weights: Ints) -> tuple[Ints, Ints]:
@@ -151,15 +160,29 @@ class Scene:
         heaviest = sums(codes, weights + 1, int(codes.max()) + 1).argmax()
         return str(names[int(rows[(codes == heaviest).argmax()])] or "(unnamed)")
 
+    def place_of_source(self, rows: Ints, weights: Ints) -> Place:
+        """A backward kernel is changed by changing its forward op, so that is its place where known."""
+        rows, weights = _sample(rows, weights)
+        trace, work = self.trace, self.work
+        forward = attribution.forward_rows(trace)
+        if not (forward >= 0).any():
+            return self.place_of_work(rows, weights)
+        inner = np.concatenate([attribution.innermost_rows(trace, table) for table in WORK_TABLES])
+        ops = take(forward, attribution.nearest(trace, inner[rows], forward >= 0))
+        ranges = attribution.ranges_of(trace)
+        start, end = (take(ints(ranges[name], NEVER), ops, NEVER) for name in ("start_ns", "end_ns"))
+        launched = self.lane.members[np.argsort(work.launch[self.lane.members], kind="stable")]
+        first = launched[np.searchsorted(work.launch[launched], start).clip(max=len(launched) - 1)]
+        inside = (ops >= 0) & (start <= work.launch[first]) & (work.launch[first] < end)
+        return self.place_of_work(np.where(inside, first, rows), weights)
+
     def place_of_work(self, rows: Ints, weights: Ints) -> Place:
         rows, weights = _sample(rows, weights)
         if (self.work.call[rows] >= 0).any():
             return self.place_of_calls(self.work.call[rows], weights)
         found = {}
         for key in ("op", "range"):
-            around = np.concatenate(
-                [attribution.enclosing_rows(self.trace, key, t) for t in ("kernels", "copies")]
-            )
+            around = np.concatenate([attribution.enclosing_rows(self.trace, key, t) for t in WORK_TABLES])
             found[key] = self._heaviest("name", around[rows], weights)
         return Place(**found)  # type: ignore[arg-type]
 

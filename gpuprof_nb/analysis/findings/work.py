@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from gpuprof_nb.analysis.findings.scene import Finding, Place, Scene
+from gpuprof_nb.analysis.findings.scene import Finding, Place, Scene, called
 from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, Lane, has_holes, uncovered
 from gpuprof_nb.model.arrays import NEVER, Ints, ints, matching, sums
 from gpuprof_nb.model.units import counted, format_bytes, format_share
@@ -72,14 +72,15 @@ def fusable_run(scene: Scene) -> Iterator[Finding]:
     varied = np.minimum.reduceat(token, starts) != np.maximum.reduceat(token, starts)
     fusable = inside[starts] & varied & (length >= _SHORTEST_RUN)
     total = np.add.reduceat(time, starts)[fusable]
-    saving = int((total - np.maximum.reduceat(time, starts)[fusable]).sum())
-    if scene.matters(saving, 0.15):
+    # A fused kernel is likely to take as long as the run's longest, and at best as long as its shortest.
+    if scene.matters((total - np.maximum.reduceat(time, starts)[fusable]).sum(), 0.15):
+        saving = (total - np.minimum.reduceat(time, starts)[fusable]).sum()
         chosen = np.repeat(fusable, length)
         worst = np.flatnonzero(fusable)[total.argmax()]
         names = work.kernels["short_name"].gather(rows[starts[worst] :][: min(length[worst], 4)])
         example = ", ".join(re.sub(r".*\[(.*)\]", r"\1", name or "")[:30] for name in names)
         yield scene.finding(
-            "fusable_run", saving, scene.place_of_work(rows[chosen], time[chosen]),
+            "fusable_run", saving, scene.place_of_source(rows[chosen], time[chosen]),
             message="Elementwise kernels run back to back, and each reads and writes all its data",
             evidence=f"{counted(len(total), 'run')} with {counted(int(chosen.sum()), 'kernel')} in all took "
             f"{scene.part(total.sum())}. The longest begins: {example}.",
@@ -117,8 +118,8 @@ def small_grid(scene: Scene) -> Iterator[Finding]:
             own = rows[work.token[rows] == token]
             name, time = work.kernels["short_name"][int(own[0])], work.duration[own]
             yield scene.finding(
-                "small_grid", by_kernel[token], scene.place_of_work(own, time),
-                message=f"{name or 'A kernel'} has too few blocks to fill the GPU",
+                "small_grid", by_kernel[token], scene.place_of_source(own, time),
+                message=f"{called(name)} has too few blocks to fill the GPU",
                 evidence=f"{counted(len(own), 'launch', 'launches')} with at most "
                 f"{counted(int(blocks[own].max()), 'block')}, on {units} compute units, "
                 f"took {scene.part(time.sum())}.",

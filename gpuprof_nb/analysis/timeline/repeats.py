@@ -11,7 +11,7 @@ from gpuprof_nb.model.arrays import Ints, running
 _CANDIDATES = 8
 _LEAST_COVERAGE, _LEAST_TIME, _MOST_OF_THE_TIME = 0.4, 0.02, 0.6
 _NEARLY = 0.7
-_MOST_TUNERS, _LONGEST_TRIAL = 8, 3
+_MOST_TUNERS, _MOST_KERNELS_OF_A_TRIAL = 8, 3
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,26 @@ def find_loop(tokens: Ints, durations: Ints) -> Loop | None:
     return loop if time >= (_LEAST_TIME if count >= _LEAST_COVERAGE else _MOST_OF_THE_TIME) else None
 
 
+def hashed(tokens: Ints) -> Ints:
+    """Numbers whose sum identifies a stretch of tokens. It ignores order, which streams do not keep."""
+    numbers: Ints = np.random.default_rng(0).integers(0, 2**62, int(tokens.max()) + 1)[tokens]
+    return numbers
+
+
 def _after_tuning(tokens: Ints, durations: Ints, loop: Loop) -> Loop | None:
     """An autotuner repeats a kernel hundreds of times within the first iteration of the real loop."""
     for _ in range(_MOST_TUNERS):
         stop = loop.stop
-        if loop.period > _LONGEST_TRIAL:
+        trial = np.unique(tokens[stop - loop.period : stop])
+        if len(trial) > _MOST_KERNELS_OF_A_TRIAL:
             break
         if not (later := _best(tokens[stop:], durations[stop:], whole=False)):
             break
         later = replace(later, starts=later.starts + stop, stop=later.stop + stop)
-        trial, body = tokens[stop - loop.period : stop], tokens[later.stop - later.period : later.stop]
+        body = tokens[later.stop - later.period : later.stop]
+        tuned = np.isin(body, trial)
         lasting = len(later.starts) >= 3 and later.covered >= 0.6 * (len(tokens) - stop)
-        if lasting and later.period > loop.period and np.isin(trial, body).any():
+        if lasting and tuned.any() and not tuned.all() and np.isin(body, tokens[: later.starts[0]]).all():
             return later
         loop = later
     return None
@@ -70,8 +78,7 @@ def _best(tokens: Ints, durations: Ints, *, whole: bool = True) -> Loop | None:
     repeats, popularity = np.unique(counts[counts > 1], return_counts=True)
     rarest, commonest = repeats[: _CANDIDATES // 2], repeats[np.argsort(-popularity * repeats, kind="stable")]
     tried = dict.fromkeys([*rarest, *repeats[np.argsort(-popularity, kind="stable")][:2], *commonest[:2]])
-    # A sum ignores order, which work on several streams does not keep. It wraps around, as a hash may.
-    content = running(np.random.default_rng(0).integers(0, 2**62, kinds)[tokens])
+    content = running(hashed(tokens))
     occurrences, elapsed = counts[pairs], running(durations)
     loops = []
     for count in tried:

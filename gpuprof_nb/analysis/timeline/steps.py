@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from gpuprof_nb.analysis import attribution
-from gpuprof_nb.analysis.timeline.repeats import find_loop
+from gpuprof_nb.analysis.timeline.repeats import Loop, find_loop, hashed
 from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, Work, uncovered, work_of
 from gpuprof_nb.model.arrays import NEVER, Flags, Ints, by_name, groups, ints, nullable, rows_of, sums, take
 from gpuprof_nb.model.tables import INT, TEXT, WORK_TABLES
@@ -141,19 +141,27 @@ def _inferred(trace: Trace, process: tuple[Any, ...], rows: Ints) -> Steps | Non
         rows = rows[known]
         rows = rows[np.argsort(work.start[rows], kind="stable")]
         rows = rows[np.argsort(work.issued[rows], kind="stable")]
-    loop = find_loop(work.token[rows], work.duration[rows])
+    loop = _loop_of_launches(work.token[rows], work.duration[rows], work.call[rows])
     if loop is None:
         return None
-    launch = work.call[rows]
-    if (
-        (launch[loop.starts[1:]] >= 0) & (launch[loop.starts[1:]] == launch[loop.starts[1:] - 1])
-    ).mean() > 0.5:
-        return None  # the layers within one graph launch
     starts = np.append(0, loop.starts) if loop.starts[0] else loop.starts
     index = np.repeat(np.arange(len(starts)), np.diff(np.append(starts, loop.stop)))
     numbers = np.arange(len(starts))
     markers = np.full(len(starts), -1)
     return _judged(trace, process, rows[: loop.stop], index, numbers, markers, set_up=loop.starts[0] > 0)
+
+
+def _loop_of_launches(tokens: Ints, durations: Ints, calls: Ints) -> Loop | None:
+    """The layers within a graph repeat too. Where those are what is found, each launch counts as one."""
+    loop = find_loop(tokens, durations)
+    begins = np.append(True, (calls[1:] != calls[:-1]) | (calls[1:] < 0))
+    if loop is None or begins[loop.starts[1:]].mean() >= 0.5:
+        return loop
+    edges = np.flatnonzero(begins)
+    contents = np.unique(np.add.reduceat(hashed(tokens), edges), return_inverse=True)[1]
+    if (loop := find_loop(contents, np.add.reduceat(durations, edges))) is None:
+        return None
+    return replace(loop, starts=edges[loop.starts], stop=int(np.append(edges, len(tokens))[loop.stop]))
 
 
 def _judged(

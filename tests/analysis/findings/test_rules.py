@@ -97,7 +97,7 @@ def test_pageable_copy(pageable, size, expected):
     ("ops", "expected"),
     [(["mul", "add", "tanh"], [("fusable_run", 3, 20 * MS)]), (["mul", "add"], []), (["add"] * 3, [])],
 )
-def test_fusable_run_saves_all_but_its_longest_kernel(ops, expected):
+def test_fusable_run_saves_all_but_one_kernel(ops, expected):
     def body(program):
         program.launch("gemm", MS, line=2)
         for name in ops:
