@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from gpuprof_nb.analysis.compare import compare as compare
     from gpuprof_nb.analysis.reconcile import reconcile as reconcile
+    from gpuprof_nb.collector.library import announce as announce
     from gpuprof_nb.collector.ranges import Range as range  # noqa: F401
     from gpuprof_nb.counters.catalogue import add_metric as add_metric
     from gpuprof_nb.counters.catalogue import list_metrics as list_metrics
@@ -30,6 +31,7 @@ _PUBLIC = {
     "Trace": "model.trace:Trace",
     "TraceError": "model.errors:TraceError",
     "add_metric": "counters.catalogue:add_metric",
+    "announce": "collector.library:announce",
     "compare": "analysis.compare:compare",
     "convert": "readers.convert:convert",
     "list_counters": "profiling.offered:list_counters",

@@ -10,30 +10,42 @@ def pytest_runtest_setup(item):
         pytest.skip("there is no NVIDIA GPU")
 
 
-def _on_linux(make, folder):
+@pytest.fixture
+def linux():
     if sys.platform != "linux":
         pytest.skip("capture works on Linux only")
-    return make(folder)
 
 
 @pytest.fixture
-def cuda(tmp_path):
+def cuda(linux, tmp_path):
     """A fake NVIDIA machine."""
-    return _on_linux(machines.fake_cuda, tmp_path)
+    return machines.fake_cuda(tmp_path)
 
 
 @pytest.fixture
-def no_gpu(tmp_path):
-    return _on_linux(machines.no_gpu, tmp_path)
+def sdk(linux, tmp_path):
+    """A fake AMD machine with ROCm 7, which has both tracers."""
+    return machines.fake_sdk(tmp_path)
+
+
+@pytest.fixture(params=["rocprofiler-sdk", "roctracer"])
+def amd(linux, request, tmp_path):
+    """Each AMD back end on its fake."""
+    return machines.FAKES[request.param](tmp_path)
+
+
+@pytest.fixture
+def no_gpu(linux, tmp_path):
+    return machines.no_gpu(tmp_path)
 
 
 @pytest.fixture(params=list(machines.FAKES))
-def fake(request, tmp_path):
+def fake(linux, request, tmp_path):
     """Each back end on its fake."""
-    return _on_linux(machines.FAKES[request.param], tmp_path)
+    return machines.FAKES[request.param](tmp_path)
 
 
 @pytest.fixture(params=[*machines.FAKES, pytest.param("real", marks=pytest.mark.gpu)])
-def machine(request, tmp_path):
+def machine(linux, request, tmp_path):
     """Each back end on its fake, and the real GPU."""
-    return _on_linux(machines.FAKES.get(request.param, machines.real_cuda), tmp_path)
+    return machines.FAKES.get(request.param, machines.real_cuda)(tmp_path)

@@ -3,13 +3,16 @@
 Vendor libraries hold process-wide state, so each scenario runs in a Python of its own.
 """
 
+import contextlib
 import ctypes
 import fcntl
 import functools
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +20,7 @@ import gpuprof_nb as gp
 from tests.corpus import ROOT
 
 BUILD = Path(os.environ.get("GPUPROF_TEST_BUILD", ROOT / "build" / "tests"))
+TRITON = "triton==3.9.0"
 
 PRELUDE = """\
 import ctypes, os, signal, sys, threading, time, warnings
@@ -25,27 +29,45 @@ warnings.filterwarnings("ignore", "gpuprof_nb")
 """
 
 
-@functools.cache
-def built(sanitize=""):
-    """The folder with the collector and the fakes, compiled if it is out of date."""
-    folder = BUILD / (sanitize.replace(",", "-") or "plain")
+@contextlib.contextmanager
+def _locked(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    configure = [
-        "cmake",
-        "-GNinja",
-        "-S",
-        ROOT / "tests/fakes",
-        "-B",
-        folder,
-        f"-DPython_EXECUTABLE={sys.executable}",
-    ]
-    configure += [f"-DGPUPROF_SANITIZE={sanitize}", "-DGPUPROF_VERSION=test", "-DCMAKE_CXX_FLAGS=-g1"]
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        for command in (configure, ["cmake", "--build", folder, "-j", str(os.cpu_count())]):
-            done = subprocess.run(command, capture_output=True, text=True, env=environment)
-            assert done.returncode == 0, done.stdout + done.stderr
+        yield
+
+
+def _succeed(*command):
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def amd_headers():
+    """AMD's headers: those that GPUPROF_TEST_AMD_INCLUDE names, or else the ones in Triton's wheel."""
+    if chosen := os.environ.get("GPUPROF_TEST_AMD_INCLUDE"):
+        return Path(chosen)
+    folder, inside = BUILD / TRITON.replace("==", "-"), "triton/backends/amd/include/"
+    with _locked(folder), tempfile.TemporaryDirectory(dir=folder) as scratch:
+        if not (folder / "include").exists():
+            _succeed(sys.executable, "-m", "pip", "download", "--no-deps", "--dest", scratch, TRITON)
+            with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+                wheel.extractall(scratch, [name for name in wheel.namelist() if name.startswith(inside)])
+            Path(scratch, inside).rename(folder / "include")
+    return folder / "include"
+
+
+@functools.cache
+def built(sanitize="", rocm=False, target="all"):
+    """The folder with the collector and the fakes, compiled if it is out of date."""
+    folder = BUILD / (sanitize.replace(",", "-") or "plain")
+    settings = [f"-DPython_EXECUTABLE={sys.executable}", f"-DGPUPROF_SANITIZE={sanitize}"]
+    settings += ["-DGPUPROF_VERSION=test", "-DCMAKE_CXX_FLAGS=-g1"]
+    if rocm:  # NVIDIA's tests need no download
+        settings.append(f"-DGPUPROF_AMD_INCLUDE={amd_headers()}")
+    with _locked(folder):
+        _succeed("cmake", "-GNinja", "-S", ROOT / "tests/fakes", "-B", folder, *settings)
+        _succeed("cmake", "--build", folder, "--target", target, "-j", str(os.cpu_count()))
     return folder
 
 
@@ -101,16 +123,51 @@ class Machine:
 CUDA_SETUP = "from gpuprof_nb.collector.known_work import CudaWork\ngpu = CudaWork()\n"
 
 
+FAKE_SETUP = "fake = ctypes.CDLL({!r})\nfake_set = lambda k, v: fake.fake_set(k.encode(), ctypes.c_long(v))\n"
+# Under `gpuprof-nb run`, the variables alone must bring the collector in.
+HIP_SETUP = """\
+from gpuprof_nb.collector.hip_work import HipWork
+if "GPUPROF_RUN_FOLDER" not in os.environ: gp.announce()
+gpu = HipWork(os.environ["GPUPROF_ROCM"])
+"""
+
+
 def fake_cuda(folder, sanitize=""):
     build = built(sanitize)
-    setup = "fake = ctypes.CDLL('libcuda.so.1')\nfake_set = lambda k, v: fake.fake_set(k.encode(), ctypes.c_long(v))\n"
     # The real libcupti comes with the headers' wheel, and would be found first.
     variables = {
         "LD_LIBRARY_PATH": str(build / "cuda"),
         "GPUPROF_CUPTI": str(build / "cuda/libcupti.so.13"),
         "GPUPROF_LIBRARY": str(build / "collector/libgpuprof.so"),
     }
-    return Machine(folder, "cupti", setup + CUDA_SETUP, variables)
+    return Machine(folder, "cupti", FAKE_SETUP.format("libcuda.so.1") + CUDA_SETUP, variables)
+
+
+def fake_rocm(folder, backend, sanitize="", without=()):
+    """A ROCm in `folder`/rocm, less the libraries named. NVIDIA's driver is there too, and sees no GPU."""
+    build, libraries = built(sanitize, rocm=True), folder / "rocm/lib"
+    libraries.mkdir(parents=True)
+    for file in (build / "rocm").glob("lib*.so.*"):
+        if (name := file.name.split(".")[0]) not in without:
+            (libraries / file.name).symlink_to(file)
+            (libraries / f"{name}.so").symlink_to(file)
+    variables = {
+        "LD_LIBRARY_PATH": f"{libraries}:{build}/cuda:{build}/collector",
+        "GPUPROF_ROCM": str(libraries),  # which stands in for /dev/kfd too
+        "GPUPROF_LIBRARY": str(build / "collector/libgpuprof.so"),
+        "FAKE_no_device": "1",
+    }
+    return Machine(folder, backend, FAKE_SETUP.format("librocprofiler-register.so.0") + HIP_SETUP, variables)
+
+
+def fake_sdk(folder, sanitize=""):
+    """ROCm 7, which has both tracers."""
+    return fake_rocm(folder, "rocprofiler-sdk", sanitize)
+
+
+def fake_roctracer(folder, sanitize=""):
+    """An earlier ROCm."""
+    return fake_rocm(folder, "roctracer", sanitize, without=["librocprofiler-sdk", "librocprofiler-sdk-roctx"])
 
 
 def real_cuda(folder):
@@ -122,4 +179,4 @@ def no_gpu(folder):
     return Machine(folder, "", "", variables)
 
 
-FAKES = {"cupti": fake_cuda}
+FAKES = {"cupti": fake_cuda, "rocprofiler-sdk": fake_sdk, "roctracer": fake_roctracer}

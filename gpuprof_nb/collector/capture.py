@@ -19,7 +19,7 @@ class Capture:
     """Records into `folder` from its creation until `stop()`, or until Python exits."""
 
     def __init__(self, folder: Path, settings: Mapping[str, object]) -> None:
-        library.announce()
+        library.announce(str(settings.get("backend", "")))
         if library.native().gpuprof_start(os.fsencode(folder.absolute()), library.option_list(settings)):
             raise library.last_error()
         self.folder = folder

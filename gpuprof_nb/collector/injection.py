@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gpuprof_nb.collector import library
+from gpuprof_nb.collector.options import Options
 from gpuprof_nb.model.errors import CollectorError
 
 _RELAYED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
@@ -22,30 +23,64 @@ def injection_variables(
 ) -> dict[str, str]:
     """The environment variables that make each process capture itself into a folder below `folder`."""
     collector = library.library_path()
-    if "libgpuprof" not in (other := os.environ.get("CUDA_INJECTION64_PATH") or "libgpuprof"):
-        raise CollectorError(
-            f"Another profiler is injected already ({other}), and a GPU serves one at a time."
-        )
+    for variable in ("CUDA_INJECTION64_PATH", "ROCP_TOOL_LIBRARIES"):
+        if "libgpuprof" not in (other := os.environ.get(variable) or "libgpuprof"):
+            raise CollectorError(
+                f"Another profiler is injected already ({other}), and a GPU serves one at a time."
+            )
+    backend = str(settings.get("backend") or os.environ.get("GPUPROF_BACKEND", ""))
+    Options(backend=backend)  # which knows the names
     settings = {"search": library.search_folders(), "run_id": uuid.uuid4().hex, **settings}
     from_ns = time.time_ns() + round(delay_s * 1e9)
     variables = {
-        "CUDA_INJECTION64_PATH": str(collector),
-        "NVTX_INJECTION64_PATH": str(collector),
         "GPUPROF_RUN_FOLDER": str(folder.absolute()),
         "GPUPROF_RUN_OPTIONS": "\x1f".join(f"{key}={value}" for key, value in settings.items()),
         "GPUPROF_RUN_FROM_NS": str(from_ns if delay_s else 0),
         "GPUPROF_RUN_UNTIL_NS": str(0 if duration_s is None else from_ns + round(duration_s * 1e9)),
     }
-    hook = str(collector.with_name("libgpuprof_exit.so"))
-    if not {" ", ":"} & set(
-        hook
-    ):  # LD_PRELOAD has no quoting; without the hook, a capture says that it was cut
-        variables["LD_PRELOAD"] = ":".join(filter(None, [os.environ.get("LD_PRELOAD"), hook]))
+    _preload(variables, collector.with_name("libgpuprof_exit.so"))  # without it, a capture says that it was cut
+    if backend in ("", "cupti"):
+        variables["CUDA_INJECTION64_PATH"] = variables["NVTX_INJECTION64_PATH"] = str(collector)
+    if backend in ("", "roctracer"):  # HSA ignores this once rocprofiler-sdk has started
+        _append(variables, "HSA_TOOLS_LIB", f'"{collector}"', " ")
+    if backend in ("", "rocprofiler-sdk"):
+        try:
+            _add_rocprofiler(variables, collector.with_name("libgpuprof_rocm.so"))
+        except CollectorError:
+            if backend:
+                raise
     return variables
 
 
-def run_command(command: Sequence[str], variables: Mapping[str, str]) -> int:
-    """Run `command` on our own streams, passing signals on. A negative status is the signal that ended it."""
+def _append(variables: dict[str, str], name: str, item: str, separator: str = ":") -> None:
+    variables[name] = separator.join(filter(None, [variables.get(name, os.environ.get(name)), item]))
+
+
+def _preload(variables: dict[str, str], path: Path) -> bool:
+    possible = not {" ", ":"} & set(str(path))  # LD_PRELOAD has no quoting
+    if possible:
+        _append(variables, "LD_PRELOAD", str(path))
+    return possible
+
+
+def _add_rocprofiler(variables: dict[str, str], tool: Path) -> None:
+    """ROCm aborts a process in which it finds a tool but cannot load the SDK, so both are tried here first."""
+    sdk = Path(library.query("backend", backend="rocprofiler-sdk")["library"].rpartition(" (")[0])
+    unnamable = CollectorError(f"ROCm's variables cannot name {tool} or {sdk}: a path has a colon or a space.")
+    if ":" in f"{tool}{sdk}":
+        raise unnamable
+    if sdk.with_name("librocprofiler-sdk.so").exists():  # the name that ROCm asks the loader for
+        _append(variables, "LD_LIBRARY_PATH", str(sdk.parent))
+    elif not _preload(variables, sdk):
+        raise unnamable
+    variables["ROCP_TOOL_LIBRARIES"] = str(tool)
+
+
+def run_command(command: Sequence[str], variables: Mapping[str, str], log: Path | None = None) -> int:
+    """Run `command`, passing signals on. A negative status is the signal that ended it.
+
+    It has our own streams. With a `log`, it writes there instead, and reads nothing.
+    """
     environment = {**os.environ, **variables}
     if sys.platform != "linux":
         return subprocess.call(command, env=environment)
@@ -53,7 +88,15 @@ def run_command(command: Sequence[str], variables: Mapping[str, str]) -> int:
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {*relayed, signal.SIGCHLD})
     try:
         restored = (signal.SIGPIPE, signal.SIGXFSZ)  # Python ignores these
-        child = os.posix_spawnp(command[0], command, environment, setsigmask=before, setsigdef=restored)
+        streams = [
+            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+            (os.POSIX_SPAWN_OPEN, 1, str(log), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666),
+            (os.POSIX_SPAWN_DUP2, 1, 2),
+        ]
+        child = os.posix_spawnp(
+            command[0], list(command), environment,
+            file_actions=streams if log else (), setsigmask=before, setsigdef=restored,
+        )  # fmt: skip
         while not (ended := os.waitpid(child, os.WNOHANG))[0]:
             arrived = signal.sigtimedwait({*relayed, signal.SIGCHLD}, 0.2)
             # A terminal's signals have no sender, and have reached the command already.

@@ -28,6 +28,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "gpuprof_py_intern": (c_int64, c_char_p),
     "gpuprof_py_position": (c_void_p,),
 }
+# Below site-packages, each with the file that it must hold to count.
+_WHEEL_FOLDERS = {
+    "nvidia/cu13/lib": "",
+    "nvidia/cuda_cupti/lib": "",
+    "torch/lib": "libamdhip64.so",
+    "_rocm_sdk_core/lib": "",
+}
 
 
 class Position(ctypes.Structure):
@@ -65,10 +72,13 @@ def native() -> ctypes.CDLL:
     return library
 
 
-def announce() -> None:
-    """Let marker libraries and vendor runtimes find the collector. Each looks only once, at its first use."""
+def announce(backend: str | None = None) -> None:
+    """Let marker libraries and ROCm find the collector. Each looks only once, at its first use.
+
+    `%load_ext` does this. A script for an AMD GPU calls it before it imports a framework.
+    """
     try:
-        native()
+        query("announce", **({"backend": backend} if backend else {}))
     except CollectorError:
         return  # a capture will say why
     os.environ.setdefault("NVTX_INJECTION64_PATH", str(library_path()))
@@ -87,11 +97,14 @@ def encode(text: str) -> bytes:
 
 
 def search_folders() -> str:
-    """Where NVIDIA's wheels keep libcupti, for programs that have not loaded it themselves."""
-    folders = (
-        Path(root, "nvidia", part, "lib") for root in sys.path if root for part in ("cu13", "cuda_cupti")
+    """Where wheels keep the vendors' libraries, for programs that have not loaded them yet."""
+    roots = [root for root in sys.path if root]
+    return "\n".join(
+        os.path.join(root, folder)
+        for root in roots
+        for folder, sign in _WHEEL_FOLDERS.items()
+        if os.path.exists(os.path.join(root, folder, sign))
     )
-    return "\n".join(str(folder) for folder in folders if os.path.isdir(folder))
 
 
 def option_list(settings: Mapping[str, object]) -> ctypes.Array[c_char_p]:

@@ -24,6 +24,7 @@ _SECONDS = {
     "h": 3600.0,
 }
 _BYTES = {"": 1, "b": 1, **{f"{p}{b}": 1024 ** (i + 1) for i, p in enumerate("kmg") for b in ("", "b", "ib")}}
+BACKENDS = ("cupti", "rocprofiler-sdk", "roctracer")
 _CHOICES = {"api": ("none", "launches", "all"), "detach": ("auto", "always", "never")}
 
 
@@ -71,6 +72,8 @@ class Options:
                 raise CollectorError(
                     f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}."
                 )
+        if self.backend and self.backend not in BACKENDS:
+            raise CollectorError(f"There is no back end {self.backend!r}. Choose from: {', '.join(BACKENDS)}.")
         if (self.kernel or self.launches) and not self.counters:
             raise CollectorError(
                 "`kernel` and `launches` choose which kernels get counters, so they need `counters`."

@@ -74,7 +74,7 @@ class Recording:
     """Captures from its creation until `stop()`. Raises CollectorError if it cannot start."""
 
     def __init__(self, options: Options, save: Path | None = None) -> None:
-        library.announce()
+        library.announce(options.backend)
         pytorch.refuse_inside_profiler()
         self._options = options
         self._position = library.position()

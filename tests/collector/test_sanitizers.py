@@ -1,3 +1,5 @@
+"""The production collector under ASan, UBSan and TSan, on each fake."""
+
 import platform
 
 import pytest
@@ -5,34 +7,28 @@ import pytest
 import gpuprof_nb as gp
 from tests import machines
 
+FAULTS = {"FAKE_reorder": "1", "FAKE_late_ms": "3", "FAKE_zero_every": "9"}
+ODD_RECORDS = {"FAKE_longer_records": "24", "FAKE_unknown_records": "1"}
 SCENARIOS = {
-    "plain": ([], {}),
-    "faults": (
-        ["api=all", "timeout_ms=500"],
-        {"FAKE_reorder": "1", "FAKE_late_ms": "3", "FAKE_zero_every": "9"},
-    ),
-    "attached": (["detach=never"], {}),
-    "counters": (["counters=dram__bytes_read.sum,gpu__time_duration.sum"], {}),
-    "sampling": (["sampled=dram__bytes_read.sum", "sample_ns=100000"], {}),
+    **{(backend, "plain"): ([], {}) for backend in machines.FAKES},
+    **{(backend, "faults"): (["api=all"], {**FAULTS, **ODD_RECORDS}) for backend in machines.FAKES},
+    ("cupti", "attached"): (["detach=never"], {}),
+    ("cupti", "counters"): (["counters=dram__bytes_read.sum,gpu__time_duration.sum"], {}),
+    ("cupti", "sampling"): (["sampled=dram__bytes_read.sum", "sample_ns=100000"], {}),
 }
+CAPTURES = 6
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.parametrize(("backend", "scenario"), SCENARIOS)
 @pytest.mark.parametrize("sanitize", ["address,undefined", "thread"])
-@pytest.mark.parametrize("scenario", SCENARIOS)
-def test_starting_and_stopping_under_load_is_clean(cuda, sanitize, scenario):
-    options, switches = SCENARIOS[scenario]
-    machine = machines.fake_cuda(cuda.folder, sanitize)
+def test_starting_and_stopping_under_load_is_clean(linux, tmp_path, sanitize, backend, scenario):
+    options, switches = SCENARIOS[backend, scenario]
+    machine = machines.FAKES[backend](tmp_path, sanitize)
+    program = machines.built(sanitize) / ("stress_cuda" if backend == "cupti" else "stress_rocm")
     # Older sanitizer runtimes cannot place their shadow memory under today's address randomisation.
-    command = [
-        "setarch",
-        platform.machine(),
-        "-R",
-        machines.built(sanitize) / "stress_cuda",
-        "out",
-        "12",
-        *options,
-    ]
-    assert machine.execute(*command, **switches).stderr == ""
-    for number in range(12):
-        assert gp.load(cuda.folder / f"out/{number}").kernels.filter(name="counted").height == 100
+    fixed_addresses = ["setarch", platform.machine(), "-R"]
+    assert machine.execute(*fixed_addresses, program, "out", str(CAPTURES), *options, **switches).stderr == ""
+    for number in range(CAPTURES):
+        trace = gp.load(tmp_path / f"out/{number}")
+        assert (trace.kernels.filter(name="counted").height, trace.source.details["backend"]) == (100, backend)

@@ -8,7 +8,7 @@
 namespace gpuprof::amd {
 
 constexpr char kLoadFirst[] =
-    "Restart, and run `%load_ext gpuprof_nb` before importing anything that uses the GPU. "
+    "Restart, and run `%load_ext gpuprof_nb` (in a script, `gp.announce()`) before importing anything that uses the GPU. "
     "`gpuprof-nb doctor --install-kernel` adds a notebook kernel that always does.";
 
 class HipBackend : public Backend {

@@ -102,14 +102,16 @@ std::vector<Calls::Id> Calls::start(const Options& options) {
     return needed;
 }
 
-void Calls::stop() {
+bool Calls::stop() {
     std::lock_guard lock(mutex_);
+    bool heard = !launches_.empty();
     launches_ = older_launches_ = decltype(launches_)();
     unretired_.clear();
     event_streams_.clear();
     shapes_.clear();
     capturing_streams_.clear();
-    capturing_graph_ = false;
+    capturing_graph_ = launched_graph_ = false;
+    return heard;
 }
 
 Int Calls::stream_number(const Api& api, std::uintptr_t handle) {
@@ -161,6 +163,7 @@ void Calls::on_enter(Id id, Int correlation_id, const void* arguments) {
         if (launches(id)) {
             if (launches_.size() >= kMostLaunches) older_launches_.swap(launches_), launches_.clear();
             launches_[correlation_id] = launch;
+            if (api.kind == CallKind::Graph) launched_graph_ = true;
             bool transfer = api.kind == CallKind::Transfer, on_gpu = launch.direction && std::strcmp(launch.direction, "h2h") != 0;
             owed = !capturing_graph_ && (!transfer || (tracer_ == Tracer::Roctracer && on_gpu && call.bytes > 0));
             if (tracer_ == Tracer::Sdk && api.kind != CallKind::Kernel && unretired_.size() < kMostLaunches)

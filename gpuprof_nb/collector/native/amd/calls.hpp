@@ -40,7 +40,8 @@ class Calls {
 
     // Begin a capture, and return the calls that it must hear of.
     std::vector<Id> start(const Options& options);
-    void stop();
+    // Returns whether any launch was heard of.
+    bool stop();
 
     void on_enter(Id id, Int correlation_id, const void* arguments);
     void on_exit(Id id, Int correlation_id, const void* arguments, bool failed);
@@ -53,6 +54,7 @@ class Calls {
     // graphs, which give many, and with transfers, which give none when the CPU does the work.
     void retire(Int correlation_id);
     bool awaits_retirement();
+    bool launched_graph() const { return launched_graph_; }
 
    private:
     enum class Role { None, BeginCapture, EndCapture, RecordEvent, WaitEvent };
@@ -79,7 +81,7 @@ class Calls {
     const Tracer tracer_;
     std::once_flag describing_;
     std::array<Api, kMostIds> apis_;
-    std::atomic<bool> capturing_graph_{false};
+    std::atomic<bool> capturing_graph_{false}, launched_graph_{false};
 
     std::mutex mutex_;
     std::unordered_map<Int, Launch> launches_, older_launches_;

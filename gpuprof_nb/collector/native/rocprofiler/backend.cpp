@@ -92,10 +92,12 @@ class SdkBackend final : public amd::HipBackend {
             if (ready_ && !finalized_) sdk().rocprofiler_stop_context(work_), sdk().rocprofiler_stop_context(other_calls_);
         }
         flush();
-        calls_.stop();
+        if (!calls_.stop() && amd::loaded_hip() && recorder().tally().kernels > 0)
+            recorder().note({"no_calls", std::string("HIP started before rocprofiler-sdk, so its calls are missing, kernels have no "
+                                                     "streams, lines or ranges, and lost ones go uncounted. ") + amd::kLoadFirst});
         if (!ready_ && amd::started_hsa())
-            recorder().note({"no_records", "The GPU was used, but ROCm started without rocprofiler-sdk, so nothing was recorded. " +
-                                               failure() + " Later captures use roctracer where it is installed."});
+            recorder().note({"no_records", "The GPU was used, but ROCm started without rocprofiler-sdk, so nothing was recorded. "
+                                           "Later captures use roctracer where it is installed. " + failure()});
         return true;
     }
 
@@ -163,7 +165,9 @@ class SdkBackend final : public amd::HipBackend {
 
     // ROCm's runtimes look for a global rocprofiler_configure, and abort if they find one but no SDK. So that
     // symbol has a library of its own, which is loaded only once the SDK has been.
-    static void offer() {
+    void offer() const {
+        // Otherwise they look for the SDK by a file name, which may be missing or be another ROCm's.
+        dlopen(sdk().library.path().c_str(), RTLD_LAZY | RTLD_GLOBAL);
         Dl_info self{};
         dladdr(reinterpret_cast<void*>(&check), &self);
         std::string path = folder_of(self.dli_fname) + "/libgpuprof_rocm.so";

@@ -17,7 +17,8 @@ Work work_of(const WorkRecord& record) { return {Int(record.start_ns), Int(recor
 }  // namespace
 
 void Records::add_agent(const Agent& agent) {
-    if (agent.type == kGpuAgent) gpu_nodes_[agent.id] = agent.node;
+    // HSA's numbers are the logical ones, which skip the GPUs that a container hides.
+    if (agent.type == kGpuAgent) gpu_nodes_[agent.id] = agent.logical_node;
 }
 
 void Records::add_symbol(const KernelSymbol& symbol) {

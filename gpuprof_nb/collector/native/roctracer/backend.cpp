@@ -13,6 +13,7 @@ namespace {
 
 constexpr char kTracerLibrary[] = "libroctracer64.so";
 constexpr std::size_t kBufferBytes = 256 << 10;
+constexpr Int kGraphQuietNs = 50'000'000;
 
 // HIP is starting further up this thread's stack, so a call that needs it started would wait forever.
 thread_local bool inside_startup = false;
@@ -84,13 +85,23 @@ class RoctracerBackend final : public amd::HipBackend {
         if (attached_) check(tracer_.load()->roctracer_flush_activity_expl(pool_), "deliver its records");
     }
 
+    bool synchronize() override {
+        bool idle = HipBackend::synchronize();
+        active_ns_ = host_ns();
+        return idle;
+    }
+
+    // Nothing says how many records a graph gives, so they are all in only once they have stopped coming.
+    bool awaits_records() override { return calls_.launched_graph() && host_ns() - active_ns_ < kGraphQuietNs; }
+
     bool stop(bool) override {
         std::lock_guard lock(mutex_);
         waiting_.reset();
         if (attached_.exchange(false)) {
             const Roctracer& tracer = *tracer_;
-            tracer.roctracer_disable_domain_callback(kHipCalls);
+            // Work before calls: a launch that was not heard of could pass for one of the next capture.
             tracer.roctracer_disable_domain_activity(kHipWork);
+            tracer.roctracer_disable_domain_callback(kHipCalls);
             tracer.roctracer_flush_activity_expl(pool_);
         }
         calls_.stop();
@@ -99,7 +110,7 @@ class RoctracerBackend final : public amd::HipBackend {
 
     std::string silence_advice() const override {
         return std::string("Another profiler may have taken roctracer, and that of ROCm 7.2.1 loses kernels. From ROCm 7, "
-                           "rocprofiler-sdk serves instead: ") + amd::kLoadFirst;
+                           "rocprofiler-sdk serves instead if it starts in time. ") + amd::kLoadFirst;
     }
 
    private:
@@ -129,6 +140,7 @@ class RoctracerBackend final : public amd::HipBackend {
         Work work{Int(record.start_ns), Int(record.end_ns), Int(record.correlation_id), devices_.ordinal_of(record.node)};
         work.queue = record.queue;
         amd::Launch launch = calls_.complete(work);
+        if (work.graph_id != kNull) active_ns_ = host_ns();
         if (record.operation == kDispatch) {
             bool named = (record.kind == kKernel || record.kind == kGraphKernel) && record.name && *record.name;
             Kernel kernel{work, recorder().intern(named ? record.name : "<unnamed>")};
@@ -169,6 +181,7 @@ class RoctracerBackend final : public amd::HipBackend {
 
     std::atomic<const Roctracer*> tracer_{nullptr};
     std::atomic<bool> attached_{false};
+    std::atomic<Int> active_ns_{0};
     void* pool_ = nullptr;
     std::mutex mutex_;
     std::unique_ptr<Options> waiting_;

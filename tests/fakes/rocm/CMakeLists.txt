@@ -1,0 +1,42 @@
+set(CMAKE_SKIP_BUILD_RPATH ON) # each test assembles a ROCm from some of these, and must find no others
+add_compile_definitions(__HIP_PLATFORM_AMD__)
+include_directories(SYSTEM "${GPUPROF_AMD_INCLUDE}" "${GPUPROF_AMD_INCLUDE}/roctracer")
+include_directories("${CMAKE_CURRENT_BINARY_DIR}")
+
+function(fake_rocm_library target file)
+  add_library(${target} SHARED ${ARGN})
+  target_link_options(${target} PRIVATE "LINKER:-Bsymbolic")
+  target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  if(NOT target STREQUAL fake_register)
+    target_link_libraries(${target} PUBLIC fake_register)
+  endif()
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file})
+endfunction()
+
+# The SDK's names of HIP's calls, from the enumeration in its header.
+file(STRINGS "${GPUPROF_AMD_INCLUDE}/rocprofiler-sdk/hip/runtime_api_id.h" calls REGEX "_API_ID_hip")
+list(TRANSFORM calls REPLACE ".*(ROCPROFILER_HIP_RUNTIME_API_ID_)([A-Za-z0-9_]+).*" "case \\1\\2: *name = \"\\2\" END\n")
+string(JOIN "" calls ${calls})
+string(REPLACE " END" "; break;" calls "${calls}")
+file(CONFIGURE OUTPUT hip_calls.inc CONTENT "${calls}")
+
+fake_rocm_library(fake_register librocprofiler-register.so.0 register.cpp)
+fake_rocm_library(fake_hsa libhsa-runtime64.so.1 hsa.cpp)
+fake_rocm_library(fake_hip libamdhip64.so.7 hip.cpp)
+fake_rocm_library(fake_hiprtc libhiprtc.so.7 hiprtc.c)
+fake_rocm_library(fake_sdk librocprofiler-sdk.so.1 sdk.cpp)
+fake_rocm_library(fake_roctracer libroctracer64.so.4 roctracer.cpp)
+target_link_libraries(fake_hip PUBLIC fake_hsa)
+
+if(GPUPROF_SANITIZE)
+  add_executable(stress_rocm ../stress.cpp)
+  target_include_directories(stress_rocm PRIVATE .)
+  target_link_libraries(stress_rocm PRIVATE gpuprof fake_hip Threads::Threads)
+else()
+  fake_rocm_library(fake_roctx libroctx64.so.4 roctx.cpp)
+  fake_rocm_library(fake_sdk_roctx librocprofiler-sdk-roctx.so.1 roctx.cpp)
+  target_compile_definitions(fake_sdk_roctx PRIVATE FOR_SDK)
+
+  add_executable(declarations EXCLUDE_FROM_ALL declarations.cpp)
+  target_include_directories(declarations PRIVATE "${gpuprof_SOURCE_DIR}")
+endif()
