@@ -16,8 +16,9 @@ from gpuprof_nb.model.partitioned import is_store
 from gpuprof_nb.model.tables import SCHEMAS
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import counted
-from gpuprof_nb.readers.convert import DEFAULT_WORKERS, convert_units
+from gpuprof_nb.readers.convert import convert_units
 from gpuprof_nb.readers.load import find_units, load
+from gpuprof_nb.readers.side_by_side import MOST_PROCESSES
 
 _BY_ENDING = {".csv": "csv", ".parquet": "parquet", ".json": "chrome", ".json.gz": "chrome"}
 _ABOUT = "about.json"
@@ -40,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "-j", "--workers", "--jobs", type=int, metavar="N",
-        help=f"processes that write a store (default: up to {DEFAULT_WORKERS})",
+        help=f"processes that write a store (default: up to {MOST_PROCESSES})",
     )  # fmt: skip
     cluster.add_scheduler_argument(parser)
 

@@ -7,7 +7,8 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from concurrent.futures import BrokenExecutor, as_completed
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,14 +21,12 @@ from gpuprof_nb.readers.input import progress
 from gpuprof_nb.readers.load import find_units, load_unit
 from gpuprof_nb.readers.passes import are_passes
 from gpuprof_nb.readers.relate import Loaded, relate_units
+from gpuprof_nb.readers.side_by_side import pool_of, processes_for
 from gpuprof_nb.readers.units import Unit
 
 if TYPE_CHECKING:
     from distributed import Client
 
-DEFAULT_WORKERS = 4
-"""Each holds one rank in memory, so more are for the user to ask for."""
-_WORTH_A_POOL_BYTES = 16 << 20
 _PART_FOLDER = re.compile(r"(rank|part)-\d+(-\d+)?")
 _STAGING = re.compile(rf"\.({_PART_FOLDER.pattern}|{re.escape(partitioned.INDEX)})\..+")
 
@@ -143,19 +142,8 @@ def _died(task: Task) -> str:
     return f"{task.unit.label}: the process that converted it died. It may have run out of memory."
 
 
-def _pool(workers: int) -> Executor:
-    # Unlike the standard library's pool, loky does not run the user's script again in each worker.
-    import loky
-
-    threads = str(max(1, loky.cpu_count() // workers))
-    pool: Executor = loky.ProcessPoolExecutor(workers, env={"POLARS_MAX_THREADS": threads})
-    return pool
-
-
 def _here(tasks: list[Task], workers: int | None) -> Outcomes:
-    if workers is None:
-        small = sum(task.size for task in tasks) < _WORTH_A_POOL_BYTES
-        workers = 1 if small else min(DEFAULT_WORKERS, os.cpu_count() or 1)
+    workers = workers or processes_for([task.unit for task in tasks])
     if min(workers, len(tasks)) <= 1:
         for task in tasks:
             with progress.showing(0, visible=False):  # the caller counts whole ranks
@@ -171,17 +159,13 @@ def _here(tasks: list[Task], workers: int | None) -> Outcomes:
 
 def _in_pool(tasks: list[Task], workers: int) -> Generator[tuple[Task, str | None], None, list[Task]]:
     """Returns the tasks that the death of a worker left unfinished."""
-    pool, finished = _pool(workers), set()
-    try:
+    finished = set()
+    with pool_of(workers, workers) as pool, suppress(BrokenExecutor):
         futures = {pool.submit(convert_one, task): task for task in tasks}
         for future in as_completed(futures):
             if not isinstance(future.exception(), BrokenExecutor):
                 finished.add(futures[future].folder)
                 yield futures[future], future.result()
-    except BrokenExecutor:
-        pass
-    finally:
-        pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
     return [task for task in tasks if task.folder not in finished]
 
 
@@ -189,16 +173,18 @@ def _on_cluster(tasks: list[Task], client: Client) -> Outcomes:
     """Dask runs a lost task again elsewhere, and gives up on one that keeps killing its worker."""
     import distributed
 
-    futures = {client.submit(convert_one, task, pure=False): task for task in tasks}
+    futures, blamed = {client.submit(convert_one, task, pure=False): task for task in tasks}, []
     try:
-        for future in distributed.as_completed(futures):
+        for future in distributed.as_completed(futures, loop=client.loop):
             try:
-                error = future.result()
+                yield futures[future], future.result()
             except distributed.KilledWorker:
-                error = _died(futures[future])
-            yield futures[future], error
+                blamed.append(futures[future])
     finally:
         client.cancel(list(futures))
+    # Dask blames every task that a dead worker held, so where there are several each runs once more alone.
+    for task in blamed:
+        yield from _on_cluster([task], client) if len(blamed) > 1 else [(task, _died(task))]
 
 
 def _relate(tasks: list[Task], index: Index, listed: bool) -> None:

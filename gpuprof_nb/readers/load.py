@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -23,6 +24,7 @@ from gpuprof_nb.readers.input import progress
 from gpuprof_nb.readers.input.gather import Gathered
 from gpuprof_nb.readers.passes import merge_passes
 from gpuprof_nb.readers.relate import Loaded, join_units
+from gpuprof_nb.readers.side_by_side import load_all
 from gpuprof_nb.readers.units import Recording, Unit, sort_into_units
 
 __all__ = ["Unit", "find_units", "load", "load_unit"]
@@ -30,6 +32,7 @@ __all__ = ["Unit", "find_units", "load", "load_unit"]
 SYNTHETIC_MARKER = "SYNTHETIC"
 # Below this size every form of a run is read, which shows files left over from an earlier run.
 _CROSS_CHECK_BYTES = 16 << 20
+_NUMBER = re.compile(r"\d+")
 _LOSSES = {"truncated", "damaged"}
 # What the contents of a corrupt file can provoke in code that maps them.
 _MALFORMED = (
@@ -49,7 +52,7 @@ def load(path: PathLike | Iterable[PathLike]) -> Trace:
         return partitioned.open_store(store)
     with find_units(given) as units:
         with progress.showing(sum(file.size for unit in units for file in unit.files)):
-            parts = [Loaded(unit, load_unit(unit)) for unit in units]
+            parts = list(map(Loaded, units, load_all(units, load_unit)))
         with _as_trace_error(given[0]):
             return join_units(parts, listed=len(given) > 1)
 
@@ -138,8 +141,10 @@ def _claims(gathered: Gathered, given: Sequence[str]) -> list[Claim]:
             else ": there are no files"
         )
         raise TraceError(f"{', '.join(given[:3])}: found no profiler's output{seen}.")
+    # A rank that was killed leaves an empty file, named as the other ranks' are but for a number.
+    siblings = {_NUMBER.sub("#", claim.file.name) for claim in claims}
     for file in unknown:
-        if formats.is_named_like_a_trace(file):
+        if formats.is_named_like_a_trace(file) or _NUMBER.sub("#", file.name) in siblings:
             gathered.notes.append(Note("unread_file", str(formats.unrecognised(file))))
     return formats.with_companions(claims)
 

@@ -1,0 +1,63 @@
+"""`load` of a job that is large enough for several processes."""
+
+import tempfile
+import time
+from functools import partial
+
+import pytest
+
+import gpuprof_nb as gp
+from gpuprof_nb.model.combine import combine
+from gpuprof_nb.readers import side_by_side
+from gpuprof_nb.readers.load import find_units, load_unit
+from tests.analysis.programs import write_job
+from tests.stores import assert_same_answers, dying_reader, with_reader
+
+
+@pytest.fixture
+def job(tmp_path):
+    return write_job(tmp_path / "job", slow=2)
+
+
+@pytest.fixture
+def expected(job, monkeypatch):
+    """The job as one process loads it. From here on, it counts as large."""
+    trace = gp.load(job)
+    monkeypatch.setattr(side_by_side, "WORTH_A_PROCESS_BYTES", 1)
+    monkeypatch.setattr(side_by_side, "cores", lambda: 2)
+    return trace
+
+
+def _after_the_last_rank(begun, unit):
+    """Rank 0 waits until rank 3 has begun, which only another process can bring about."""
+    if unit.rank == 3:
+        begun.touch()
+    while not begun.exists():
+        time.sleep(0.01)
+    return load_unit(unit)
+
+
+def test_ranks_that_another_process_read_are_the_same(job, expected, tmp_path):
+    with find_units(job) as units:
+        trace = combine(side_by_side.load_all(units, partial(_after_the_last_rank, tmp_path / "begun")))
+    assert (trace.source, trace.health) == (expected.source, expected.health)
+    assert_same_answers(trace, expected)
+
+
+def test_a_process_that_dies_loses_nothing(job, expected, tmp_path):
+    killed = tmp_path / "killed"
+    with with_reader(job, 3, dying_reader(once=killed)) as units:
+        trace = combine(side_by_side.load_all(units, partial(_after_the_last_rank, tmp_path / "begun")))
+    assert killed.exists()
+    assert_same_answers(trace, expected)
+
+
+def test_without_room_for_scratch_files_one_process_does_it_all(job, expected, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    assert_same_answers(gp.load(job), expected)
+
+
+def test_the_error_of_a_bad_rank_is_raised_whichever_process_met_it(job, expected):
+    (job / "rank-3.json").write_bytes((job / "rank-3.json").read_bytes()[:160])
+    with pytest.raises(gp.TraceError, match=r"rank-3\.json: the file is cut off"):
+        gp.load(job)
