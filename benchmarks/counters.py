@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 import gpuprof_nb as gp
+import gpuprof_nb.magics  # as `%load_ext` has done by the time one asks
 
 SETUP = """
 import torch
@@ -47,7 +48,9 @@ def main() -> None:
     names: dict = {}
     began = time.perf_counter()
     exec(SETUP, names)
-    print(f"{names['torch'].cuda.get_device_name()}; starting the program takes {time.perf_counter() - began:.1f} s")
+    print(
+        f"{names['torch'].cuda.get_device_name()}; starting the program takes {time.perf_counter() - began:.1f} s"
+    )
     print("| counters | passes | kernels | gpuprof_nb, s | ncu, s | ratio |\n|---|---|---|---|---|---|")
     for presets in sys.argv[1:] or ["memory", "memory,tensor"]:
         began = time.perf_counter()

@@ -45,7 +45,7 @@ def read_capture(
     tables = _tables(raw, code, memory, notes)
     serialized = not raw["counters"].is_empty()
     work = pl.concat(raw[table].select("device", "start_ns", "end_ns") for table in WORK_TABLES)
-    notes += capture_counters.sampling_gaps(tables["samples"], work)
+    notes += capture_counters.sampling_gaps(raw["samples"], work)
     notes += _clock_check(tables["kernels"], info)
     process = {"pid": pl.lit(info.pid, pl.Int64), "rank": pl.lit(info.rank, pl.Int64)}
     for table in TABLES:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import polars as pl
 
 from gpuprof_nb.counters.names import unit_of
@@ -82,22 +83,32 @@ def with_units(samples: pl.DataFrame, memory: pl.DataFrame | None) -> pl.DataFra
 
 
 def sampling_gaps(samples: pl.DataFrame, work: pl.DataFrame) -> list[Note]:
-    """A warning if the GPU ran `work` at times that no sample covers."""
-    if samples.is_empty():
+    """A warning if the GPUs ran `work` before, between or after the hardware's samples."""
+    hardware = samples.filter(pl.col("unit").is_null())  # sensors come with their units
+    if hardware.is_empty():
         return []
-    since = pl.col("end_ns").shift().over("device", "counter")
-    gaps = samples.select("device", since=since, until="start_ns").filter(
-        pl.col("until") - pl.col("since") > 1000
+    spans = hardware.filter(pl.col("counter") == pl.col("counter").first()).sort("start_ns")
+    work = work.filter(pl.col("start_ns") > 0, pl.col("end_ns") > pl.col("start_ns"))
+    missed = sum(
+        _uncovered_ns(spans.filter(device=device), part) for (device,), part in work.group_by("device")
     )
-    busy = work.sort("start_ns").with_columns(busy_until=pl.col("end_ns").cum_max().over("device"))
-    missed = (
-        gaps.unique()
-        .sort("until")
-        .join_asof(busy, left_on="until", right_on="start_ns", by="device", check_sortedness=False)
-        .filter(pl.col("busy_until") > pl.col("since"))
-    )
-    if missed.is_empty():
+    total = (work["end_ns"] - work["start_ns"]).sum()
+    if missed <= total / 1000:  # neighbouring samples can be a few nanoseconds apart
         return []
-    lost = format_ns(int((missed["until"] - missed["since"]).sum()))
-    message = f"Sampling missed {lost} in {counted(missed.height, 'gap')} with work in them, so sampled totals are too low."
-    return [Note("samples_lost", message, missed.height)]
+    message = (
+        f"No sample covers {format_ns(missed)} of the {format_ns(int(total))} of GPU work, so sampled totals are "
+        "too low. A longer interval, such as `--sample 200us`, is easier to keep up with."
+    )
+    return [Note("samples_lost", message)]
+
+
+def _uncovered_ns(spans: pl.DataFrame, work: pl.DataFrame) -> int:
+    origin = work["start_ns"].min()  # so that floats hold the times exactly
+    starts, ends = (work[column] - origin for column in ("start_ns", "end_ns"))
+    if spans.is_empty():
+        return int((ends - starts).sum())
+    edges = (spans.select("start_ns", "end_ns").to_numpy() - origin).ravel()
+    lengths = edges[1::2] - edges[::2]
+    covered = np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()]).ravel()
+    sampled = np.interp(ends, edges, covered) - np.interp(starts, edges, covered)
+    return int((ends - starts).sum()) - round(float(sampled.sum()))

@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+from gpuprof_nb.readers.capture_counters import sampling_gaps
 from tests.machines import built
 
 READ = "dram__bytes_read.sum"
@@ -105,6 +106,34 @@ def test_sampling_that_falls_behind_slows_down_and_misses_no_work(cuda):
 def test_work_that_runs_while_sampling_cannot_is_reported(cuda):
     trace = cuda.trace("with gp.profile(sample='20us') as p: gpu.launch(ns=3 * 10**9)", FAKE_decode_us="30")
     assert "sampled totals are too low" in trace.health.messages[0]
+
+
+def test_sampling_goes_on_after_the_hardware_s_buffer_has_overflowed(cuda):
+    code = """
+        with gp.profile(sample="20us") as p:
+            time.sleep(1.5); gpu.launch(ns=5_000_000)
+    """
+    trace = cuda.trace(code, FAKE_overflow_at="20000")
+    assert trace.samples.filter(counter=READ)["value"].sum() == 10_000_000
+
+
+def test_work_at_either_end_of_a_capture_is_sampled(cuda):
+    trace = cuda.trace("with gp.profile(sample='20ms') as p: gpu.launch(ns=5_000_000)")
+    assert trace.samples.filter(counter=READ)["value"].sum() == 10_000_000
+    assert trace.health.ok
+
+
+@pytest.mark.parametrize(
+    ("device", "start", "end", "lost"),
+    [(0, 100, 200, None), (0, 50, 150, 50), (0, 150, 350, 100), (0, 390, 480, 80), (1, 100, 170, 70)],
+)
+def test_work_before_between_and_after_the_samples_is_measured(device, start, end, lost):
+    epoch = 1_800_000_000 * 10**9
+    spans = {"start_ns": [epoch + 100, epoch + 300], "end_ns": [epoch + 200, epoch + 400]}
+    samples = pl.DataFrame({"device": 0, "counter": READ, "unit": None, **spans})
+    work = pl.DataFrame({"device": device, "start_ns": epoch + start, "end_ns": epoch + end})
+    covers = [note.message.split(" of ")[0] for note in sampling_gaps(samples, work)]
+    assert covers == ([f"No sample covers {lost} ns"] if lost else [])
 
 
 def test_the_device_s_counters_can_be_searched_and_their_passes_counted(cuda):

@@ -1,6 +1,7 @@
 // libcupti: the range profiler and PM sampling. A kernel reads 2 bytes and writes 1 for each nanosecond.
 //
-// Switches: counters_error (what reading counters returns), lose_range, decode_us (the cost of a sample).
+// Switches: counters_error (what reading counters returns), lose_range, decode_us (the cost of a sample),
+// overflow_at (the interval, in ns, at which the hardware buffer overflows).
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
@@ -55,7 +56,7 @@ struct CUpti_RangeProfiler_Object {
 
 struct CUpti_PmSampling_Object {
     uint64_t interval = 0, next = 0, stopped = 0;
-    bool first = true;
+    bool first = true, overflowed = false;
 };
 
 bool fake_replayed(const FakeWork& kernel) {
@@ -160,20 +161,24 @@ API(cuptiPmSamplingStop, PmSampling_Stop) { CHECKED; return sampling = false, p-
 API(cuptiPmSamplingSetConfig, PmSampling_SetConfig) {
     CHECKED;
     REQUIRE(!p->pPmSamplingObject->next || p->pPmSamplingObject->stopped, "configuring while sampling");
-    return p->pPmSamplingObject->interval = p->samplingInterval, CUPTI_SUCCESS;
+    if (!p->pPmSamplingObject->interval) p->pPmSamplingObject->interval = p->samplingInterval;  // as on real hardware
+    return CUPTI_SUCCESS;
 }
 
 API(cuptiPmSamplingStart, PmSampling_Start) {
     CHECKED;
-    *p->pPmSamplingObject = {p->pPmSamplingObject->interval, fake_now(), 0, true};
+    *p->pPmSamplingObject = {p->pPmSamplingObject->interval, fake_now(), 0, true, p->pPmSamplingObject->overflowed};
     return sampling = true, CUPTI_SUCCESS;
 }
 
-// As on real hardware, the first sample reaches far back, and what does not fit the image is lost.
+// As on real hardware, the first sample reaches far back, what does not fit the image is lost, and nothing
+// comes after an overflow.
 API(cuptiPmSamplingDecodeData, PmSampling_DecodeData) {
     CHECKED;
     auto& sampler = *p->pPmSamplingObject;
     Image& out = image(p->pCounterDataImage);
+    sampler.overflowed |= sampler.interval == uint64_t(fake_get("overflow_at"));
+    if ((p->overflow = sampler.overflowed)) return CUPTI_ERROR_OUT_OF_MEMORY;
     for (uint64_t until = sampler.stopped ?: fake_now(); sampler.next + sampler.interval <= until; sampler.next += sampler.interval) {
         uint64_t start = sampler.next, end = start + sampler.interval;
         if (out.count < out.capacity) out.entries()[out.count++] = {start - sampler.first * 400'000'000, end, fake_busy_ns(start, end)};

@@ -112,6 +112,7 @@ void on_work(const FakeWork& work) {
     buffer.used += kRecordBytes;
     buffer.ends.push_back(work.end);
     buffer.complete_at = std::max(buffer.complete_at, work.end + fake_get("late_ms") * 1'000'000);
+    if (replayed) buffer.complete_at = UINT64_MAX;
     bool timed = !replayed && !every("zero_every");
     if (work.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
         fill<CUpti_ActivityMemset4>(place, work, timed).bytes = work.bytes;

@@ -123,8 +123,8 @@ void start_activity(const Cupti& cupti) {
     drops_are_ours = true;
 }
 
-void flush_activity(const Cupti& cupti) {
-    cupti.check(cupti.cuptiActivityFlushAll(0), "deliver its records");
+void flush_activity(const Cupti& cupti, bool unfinished) {
+    cupti.check(cupti.cuptiActivityFlushAll(unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0), "deliver its records");
     count_drops(cupti);
 }
 

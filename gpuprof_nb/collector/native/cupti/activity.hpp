@@ -6,8 +6,8 @@
 namespace gpuprof::cupti {
 
 void start_activity(const Cupti& cupti);
-void flush_activity(const Cupti& cupti);
-// Also delivers unfinished records, which have no times.
+// With `unfinished`, and at the stop, records that have no times are delivered too.
+void flush_activity(const Cupti& cupti, bool unfinished);
 void stop_activity(const Cupti& cupti);
 // Whether some tool is recording kernels through this library.
 bool is_tracing(const Cupti& cupti);

@@ -69,6 +69,8 @@ class CuptiBackend final : public Backend {
 
     void start(const Options& options) override {
         devices_.clear();
+        replays_ = !options.counters.empty();
+        idle_ = false;
         sensed_ns_ = host_ns();
         start_activity(*current());
         if (options.sample_ns) start_sampling(options);
@@ -77,7 +79,8 @@ class CuptiBackend final : public Backend {
     }
 
     void flush() override {
-        if (!calls_.capturing_graph() || !recorder().accepting()) flush_activity(*current());
+        // A replayed kernel's record never gets times, so CUPTI would keep it back for good.
+        if (!calls_.capturing_graph() || !recorder().accepting()) flush_activity(*current(), replays_ && idle_);
     }
 
     void observe() override {
@@ -101,7 +104,7 @@ class CuptiBackend final : public Backend {
             if (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED) continue;
             throw Error("The GPU reported CUDA error " + std::to_string(result) + ", so the work after the fault is missing or untimed.");
         }
-        return true;
+        return idle_ = true;
     }
 
     bool stop(bool idle) override {
@@ -203,7 +206,8 @@ class CuptiBackend final : public Backend {
     std::vector<DeviceInfo> devices_;
     Int sensed_ns_ = 0;
     pid_t pid_ = 0;
-    bool may_finalize_ = false, no_gpu_ = false;
+    bool may_finalize_ = false, no_gpu_ = false, replays_ = false;
+    std::atomic<bool> idle_{false};
 };
 
 }  // namespace

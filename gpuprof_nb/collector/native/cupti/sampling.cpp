@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <utility>
 
 #include "core/recorder.hpp"
 #include "cupti/metrics.hpp"
@@ -15,7 +16,7 @@ constexpr std::size_t kHardwareBufferBytes = 256 << 20;
 // CUPTI discards whatever one decode finds beyond an image's capacity, so an image must hold the backlog.
 // A sample takes about 10 KB of one.
 constexpr Int kImageSamples = 8192, kLargestImageSamples = 65536;
-constexpr Int kLongestDrainNs = 200'000'000;
+constexpr Int kLongestWaitNs = 200'000'000;
 // The interval doubles after each this many samples, so a cell of any length gives a table of bounded size.
 constexpr Int kSamplesPerInterval = 500'000;
 
@@ -46,13 +47,7 @@ class DeviceSampler {
         if (std::size_t passes = metrics_.passes(); passes > 1)
             throw Error("Sampling has one pass, and these counters need " + std::to_string(passes) + ". Ask for fewer.");
         for (const std::string& name : options.sampled) names_.push_back(recorder().intern(name));
-        GPUPROF_PARAMS(CUpti_PmSampling_Enable_Params, enable);
-        enable.deviceIndex = device;
-        cupti_.check(api_.cuptiPmSamplingEnable(&enable), "sample the GPU's counters");
-        object_ = enable.pPmSamplingObject;
         try {
-            configure();
-            filling_ = filled_ = empty_ = empty_image(kImageSamples);
             start();
         } catch (const Error&) {
             disable();
@@ -110,15 +105,31 @@ class DeviceSampler {
 
     Int backlog() const { return (host_ns() - decoded_until_ns_) / interval_ns_; }
 
+    // A sampling object keeps the first interval that it was given, and never recovers from an overflow.
+    // So every start has a new one.
     void start() {
+        GPUPROF_PARAMS(CUpti_PmSampling_Enable_Params, enable);
+        enable.deviceIndex = device_;
+        cupti_.check(api_.cuptiPmSamplingEnable(&enable), "sample the GPU's counters");
+        object_ = enable.pPmSamplingObject;
+        configure();
+        filling_ = filled_ = empty_ = empty_image(kImageSamples);
         GPUPROF_PARAMS(CUpti_PmSampling_Start_Params, params);
         params.pPmSamplingObject = object_;
         cupti_.check(api_.cuptiPmSamplingStart(&params), "start sampling");
         at_this_interval_ = 0;
+        overflowed_ = false;
         decoded_until_ns_ = host_ns();
+        let_samples_pass();
+    }
+
+    // The first interval gives no usable sample, and the last, unfinished one gives none.
+    void let_samples_pass() const {
+        std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(2 * interval_ns_, kLongestWaitNs)));
     }
 
     void stop() {
+        let_samples_pass();
         GPUPROF_PARAMS(CUpti_PmSampling_Stop_Params, params);
         params.pPmSamplingObject = object_;
         cupti_.check(api_.cuptiPmSamplingStop(&params), "stop sampling");
@@ -127,15 +138,16 @@ class DeviceSampler {
     }
 
     void disable() {
+        if (!object_) return;
         GPUPROF_PARAMS(CUpti_PmSampling_Disable_Params, params);
-        params.pPmSamplingObject = object_;
+        params.pPmSamplingObject = std::exchange(object_, nullptr);
         api_.cuptiPmSamplingDisable(&params);
     }
 
     void keep_up() {
         Int waiting = std::max<Int>(backlog(), 1);
         decode();
-        bool behind = backlog() > kImageSamples * 2 / 3;
+        bool behind = overflowed_ || backlog() > kImageSamples * 2 / 3;
         if (!behind && at_this_interval_ < kSamplesPerInterval) return;
         Int cost_ns = behind ? (host_ns() - decoded_until_ns_) / waiting : 0;
         Int longer_ns = 2 * interval_ns_;
@@ -144,7 +156,7 @@ class DeviceSampler {
         recorder().note({"sample_interval",
                          "The sampling interval grew to " + std::to_string(longer_ns / 1000) + " µs, " +
                              (behind ? "since decoding could not keep up" : "to keep a long capture small") +
-                             ". Launches were held for " + paused + " ms meanwhile, so that none ran unsampled.",
+                             ". Launches were held for " + paused + " ms meanwhile.",
                          false});
     }
 
@@ -154,19 +166,18 @@ class DeviceSampler {
         std::lock_guard closed(gate_);
         Int closed_ns = host_ns();
         // The wait is bounded, since queued work may itself be waiting for a launch that is held.
-        while (recorder().tally().missing && host_ns() - closed_ns < kLongestDrainNs) {
+        while (recorder().tally().missing && host_ns() - closed_ns < kLongestWaitNs) {
             cupti_.cuptiActivityFlushAll(0);
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
         }
         stop();
+        disable();
         interval_ns_ = interval_ns;
-        configure();
         start();
-        std::this_thread::sleep_for(std::chrono::nanoseconds(std::min<Int>(2 * interval_ns, 10'000'000)));
         return host_ns() - closed_ns;
     }
 
-    // Decoding takes most of a 20 us interval, so evaluating and clearing happen beside it.
+    // Decoding a sample takes about 20 us, so evaluating and clearing happen beside it.
     void decode() {
         if (Int waiting = backlog(); waiting > kImageSamples * 9 / 10)
             filling_ = empty_image(std::min(waiting * 3 / 2, kLargestImageSamples));
@@ -176,7 +187,8 @@ class DeviceSampler {
         params.pCounterDataImage = filling_.data();
         params.counterDataImageSize = filling_.size();
         CUptiResult result = api_.cuptiPmSamplingDecodeData(&params);
-        if (!params.overflow) cupti_.check(result, "decode its samples");  // a gap shows in the samples' times
+        overflowed_ = params.overflow;  // the gap shows in the samples' times
+        if (!overflowed_) cupti_.check(result, "decode its samples");
         GPUPROF_PARAMS(CUpti_PmSampling_GetCounterDataInfo_Params, info);
         info.pCounterDataImage = filling_.data();
         info.counterDataImageSize = filling_.size();
@@ -226,7 +238,7 @@ class DeviceSampler {
     CUpti_PmSampling_Object* object_ = nullptr;
     Image empty_, filling_, filled_;
     std::future<void> evaluating_;
-    bool failed_ = false;
+    bool failed_ = false, overflowed_ = false;
     std::unique_ptr<Ticker> ticker_;
 };
 
