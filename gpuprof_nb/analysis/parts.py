@@ -75,14 +75,14 @@ def split_by_rank(trace: Trace) -> Trace:
     count = sum(map(trace.height, WORK_TABLES))
     if trace.parts or count < 2 * _WORTH_A_PART:
         return trace
-    ranks = pl.concat(trace.scan(table).select("rank").unique() for table in WORK_TABLES).unique()
-    ranks = ranks.sort("rank").collect()
-    if not 1 < ranks.height <= count // _WORTH_A_PART:
+    seen = pl.concat(trace.scan(table).select("rank").unique() for table in WORK_TABLES)
+    ranks = seen.unique().collect()["rank"].sort()
+    if not 1 < len(ranks) <= count // _WORTH_A_PART:
         return trace
     ranked = [name for name, schema in SCHEMAS.items() if "rank" in schema]
     parts = [
-        trace.replace(**{name: trace.scan(name).filter(pl.col("rank").eq_missing(rank)) for name in ranked})
-        for rank in ranks["rank"]
+        trace.replace(None, None, **{name: trace.scan(name).filter(is_own) for name in ranked})
+        for is_own in map(pl.col("rank").eq_missing, ranks)
     ]
     return Trace({name: trace.scan(name) for name in SCHEMAS}, trace.source, trace.health, parts)
 
