@@ -5,7 +5,8 @@
     python benchmarks/ranks.py findings   # findings() of 100,000 launches, beside summary()
 
 The traces are synthetic. Each measurement is a fresh process, timed from after its imports, and the tools take
-turns. Memory is the peak of the process and all its children together (PSS), so this needs Linux.
+turns. Memory is the peak of the process and all its children together (PSS), so this needs Linux. Sampling it
+slows a large process more than a small one, so `peer` measures it in a round of its own.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import gzip
 import json
 import platform
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -107,21 +109,31 @@ def write_ranks(folder: Path, ranks: int, events: int, packed: bool) -> Path:
     return folder
 
 
-def measure(python: Path | str, imports: str, work: str, path: Path, store: Path) -> list[float]:
-    """Peak MiB, seconds, and the program's result."""
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(
+    python: Path | str, imports: str, work: str, path: Path, store: Path, memory: bool = True
+) -> list[float]:
+    """Peak MiB, CPU seconds with the imports, seconds, and the program's result."""
+    before = cpu_seconds()
     with tempfile.TemporaryFile("w+") as out:
         command = [python, "-c", MEASURE.format(imports, work), path, store]
         child, peak = psutil.Popen(command, stdout=out, stderr=subprocess.STDOUT), 0
-        while child.poll() is None:
+        while memory and child.poll() is None:
             with contextlib.suppress(psutil.Error):
                 family = [child, *child.children(recursive=True)]
                 peak = max(peak, sum(process.memory_full_info().pss for process in family))
             time.sleep(0.1)
+        status = child.wait()
         out.seek(0)
         lines = out.read().splitlines()
-    if child.returncode:
+    if status:
         sys.exit("\n".join(lines[-20:]))
-    return [peak / 2**20, *json.loads(next(line for line in reversed(lines) if line.startswith("[")))]
+    result = json.loads(next(line for line in reversed(lines) if line.startswith("[")))
+    return [peak / 2**20, cpu_seconds() - before, *result]
 
 
 def peers_python(folder: Path) -> Path:
@@ -139,18 +151,20 @@ def peer(args: argparse.Namespace, scratch: Path) -> None:
     path = write_ranks(scratch / "ranks", 8, args.events, packed=False)
     print(f"8 ranks of {args.events:,} events, {sum(f.stat().st_size for f in path.iterdir()) / 1e6:,.0f} MB")
     runs: dict[str, list[list[float]]] = {tool: [] for tool in PROGRAMS}
-    for turn in range(args.rounds):
+    for turn in range(1 + args.rounds):
         for tool, results in runs.items():
             python = sys.executable if tool.startswith("gpuprof") else peers_python(args.peers)
-            results.append(measure(python, *PROGRAMS[tool], path, scratch / f"store{turn}"))
+            results.append(measure(python, *PROGRAMS[tool], path, scratch / f"store{turn}", memory=not turn))
     medians = {
-        tool: [statistics.median(c) for c in zip(*results, strict=True)] for tool, results in runs.items()
+        tool: [sampled[0], *map(statistics.median, list(zip(*timed, strict=True))[1:])]
+        for tool, (sampled, *timed) in runs.items()
     }
-    their_peak, their_time, *_ = medians["HolisticTraceAnalysis"]
-    for tool, (peak, seconds, compute, overlap) in medians.items():
+    their_peak, _, their_time, *_ = medians["HolisticTraceAnalysis"]
+    for tool, (peak, cpu, seconds, compute, overlap) in medians.items():
+        each = ", ".join(f"{run[2]:.1f}" for run in runs[tool][1:])
         print(
             f"  {tool:24}{seconds:7.2f} s ({their_time / seconds:4.1f}×){peak:7.0f} MiB ({peak / their_peak:4.0%})"
-            f"   compute {compute / 1e9:.6f} s, overlap {overlap:.2f}%"
+            f"{cpu:7.1f} s of CPU   compute {compute / 1e9:.6f} s, overlap {overlap:.2f}%   rounds: {each} s"
         )
 
 
@@ -159,9 +173,10 @@ def scale(args: argparse.Namespace, scratch: Path) -> None:
     for ranks in args.ranks:
         path = write_ranks(scratch / f"ranks{ranks}", ranks, args.events, packed=True)
         for stage, work in STAGES.items():
-            peak, seconds, _ = measure(sys.executable, OURS, work, path, scratch / f"store{ranks}")
+            peak, cpu, seconds, _ = measure(sys.executable, OURS, work, path, scratch / f"store{ranks}")
             print(
-                f"  {ranks:3} ranks  {stage:10}{seconds:7.2f} s{seconds / ranks:7.3f} s a rank{peak:6.0f} MiB",
+                f"  {ranks:3} ranks  {stage:10}{seconds:7.2f} s{seconds / ranks:7.3f} s a rank{peak:6.0f} MiB"
+                f"{cpu / ranks:7.3f} s of CPU a rank",
                 flush=True,
             )
 
@@ -205,8 +220,8 @@ def main() -> None:
     )
     parser.add_argument("what", choices=("peer", "scale", "findings"))
     parser.add_argument("--events", type=int, default=500_000, help="events a rank")
-    parser.add_argument("--ranks", type=int, nargs="+", default=[8, 64])
-    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--ranks", type=int, nargs="+", default=[8, 16, 32, 64])
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peers", type=Path, default=Path(tempfile.gettempdir()) / "gpuprof-ranks-peers")
     args = parser.parse_args()
     print(platform.platform(), f"{psutil.cpu_count()} cores")

@@ -194,17 +194,15 @@ def _calls(events: list[Event], args: list[Args]) -> pl.DataFrame:
 
 
 def _ops(events: list[Event], args: list[Args]) -> pl.DataFrame:
-    frame = _on_host(events, external_id=ints([a.external for a in args]))
+    columns = {"external_id": ints([a.external for a in args])}
     shapes = [a.old_shapes if a.shapes is ABSENT else a.shapes for a in args]
     if any(shapes):
         dtypes, scalars = _lists([a.dtypes for a in args]), _lists([a.scalars for a in args])
-        frame = frame.with_columns(shapes=_lists(shapes), dtypes=dtypes, scalars=scalars)
+        columns |= {"shapes": _lists(shapes), "dtypes": dtypes, "scalars": scalars}
     sequence = [a.sequence for a in args]
     if sequence.count(None) < len(sequence):
-        frame = frame.with_columns(
-            sequence=ints(sequence), forward_thread=ints([a.forward_thread for a in args])
-        )
-    return frame
+        columns |= {"sequence": ints(sequence), "forward_thread": ints([a.forward_thread for a in args])}
+    return _on_host(events, **columns)
 
 
 _BUILDERS: dict[str, Callable[[list[Event], list[Args]], pl.DataFrame]] = {

@@ -63,14 +63,10 @@ def names(values: Sequence[Any]) -> pl.Series:
 
 def raw_texts(values: Sequence[msgspec.Raw]) -> pl.Series:
     """The JSON text of each value, or null where it is absent."""
-    present = [value for value in values if value is not ABSENT]
-    if not present:
+    joined = b"\0".join(values)
+    if len(joined) < len(values) or not values:
         return pl.Series(dtype=pl.String).clear(len(values))
-    texts = b"\0".join(present).decode(errors="replace").split("\0")
-    if len(present) == len(values):
-        return pl.Series(texts, dtype=pl.String)
-    take = iter(texts).__next__
-    return pl.Series([None if value is ABSENT else take() for value in values], dtype=pl.String)
+    return pl.Series([text or None for text in joined.decode(errors="replace").split("\0")], dtype=pl.String)
 
 
 def nanoseconds(microseconds: Sequence[msgspec.Raw]) -> pl.Series:
