@@ -96,6 +96,8 @@ def _events(trace: Trace) -> Iterator[pl.Series]:
         yield rows.select(
             _event(ph="M", name=name, pid=pl.col("lane_pid"), tid=pl.col("lane_tid"), args=named)
         ).to_series()
+    if trace.height("samples"):
+        yield pl.Series(['{"ph":"M","name":"process_name","pid":0,"args":{"name":"samples"}}'])
     place = {"pid": pl.col("lane_pid"), "tid": pl.col("lane_tid")}
     for table in SCHEMAS:
         frame = trace.scan(table).collect()

@@ -205,7 +205,7 @@ def _times(result: Comparison, key: str, short: dict[str, str], top: int) -> Tab
     title = {"name": "Kernel", "line": "Line" if len(codes) == 1 else "Line (paired by number)"}.get(
         key, key.title()
     )
-    header = [title, "Calls", "Before", "After", "Effect", "A call", "95% interval", "Verdict"]
+    header = [title, "Calls", "Before", "After", "Effect", "Per call", "95% interval", "Verdict"]
     return Table(header, rows, (0, 7), table.height - len(rows))
 
 

@@ -95,7 +95,7 @@ def ranks_chart(trace: Trace, value: str | None) -> Chart:
         .encode(
             x=alt.X("step:O", title="Step", axis=alt.Axis(labelOverlap=True, labelAngle=0, ticks=False)),
             y=alt.Y("rank:O", title="Rank", axis=alt.Axis(labelOverlap=True, ticks=False)),
-            color=alt.Color("value:Q", title=unit, scale=alt.Scale(scheme="viridis", zero=True)),
+            color=alt.Color("value:Q", title=unit, scale=alt.Scale(scheme="viridis", zero=True, nice=True)),
             tooltip=["rank:O", "step:O", alt.Tooltip("value:Q", title=unit, format=".3~r")],
         )
     )

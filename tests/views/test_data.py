@@ -9,7 +9,7 @@ import pytest
 import gpuprof_nb as gp
 from gpuprof_nb.model.health import Health, Note
 from gpuprof_nb.views import report
-from gpuprof_nb.views.data import host, pieces, work
+from gpuprof_nb.views.data import about, host, pieces, work
 from gpuprof_nb.views.data.merging import merged
 from gpuprof_nb.views.data.selection import Selection, selected_work
 from tests.corpus import SAMPLES
@@ -67,6 +67,36 @@ def test_a_large_store_is_read_a_rank_at_a_time_and_its_selection_is_exact(monke
     chosen = found.groups.select(wanted).to_series().gather(found.rows["group"])
     selection = Selection({}, np.packbits(chosen.to_numpy(), bitorder="little").tobytes())
     assert selected_work(trace, selection, "kernels").equals(trace.kernels.filter(wanted))
+
+
+def test_a_key_that_makes_too_many_groups_goes_and_the_view_says_so(monkeypatch):
+    monkeypatch.setattr(pieces, "MOST_DISPATCHES", 10)
+    monkeypatch.setattr(work, "MOST_BINS", 10)
+    rows = [span("forward", 0, 10_000, kind="op")]
+    for n in range(40):
+        at = 1 + 100 * n
+        rows += [span(f"step {n}", at, at + 9), call(start=at, end=at + 1, correlation_id=n)]
+        rows += [kernel("ab"[n % 2], at + 10, at + 20 + 30 * (n % 2), correlation_id=n)]
+    trace = trace_of(*rows)
+    found = work.section(trace)
+    assert list(found["dimensions"]) == ["name", "op", "stream"]
+    assert (found["sums"]["count"].to_list(), found["sums"]["total"].to_list()) == ([20, 20], [200, 800])
+    assert found["blocks"]["group"].to_list() == [0, 1] * 20
+    assert selected_work(trace, Selection({}, b"\2"), "kernels")["name"].to_list() == ["b"] * 20
+    assert any("trace.summary('range')" in remark for remark in about.section(trace)["remarks"])
+
+
+@pytest.mark.parametrize(
+    ("paths", "said"),
+    [
+        (("/a/b/x.json",), "/a/b/x.json"),
+        (("/a/b/x.json", "/a/b/c/y.json"), "x.json, c/y.json, in /a/b"),
+        (("/x.json", "y.json"), "/x.json, y.json"),
+        (("/a/x.json", "/b/y.json"), "/a/x.json, /b/y.json"),
+    ],
+)
+def test_the_folder_of_several_files_is_named_once(paths, said):
+    assert dict(about.facts(trace_of(kernel(), format="kineto", paths=paths)))["Files"] == said
 
 
 def test_a_report_over_its_size_merges_the_threads_and_says_so(monkeypatch, tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import PurePath
 from typing import Any
 
 import polars as pl
@@ -11,8 +12,9 @@ from gpuprof_nb.model.tables import WORK_TABLES
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import UNKNOWN, counted, format_bytes, format_ns, format_share
 from gpuprof_nb.views import leads, overview
-from gpuprof_nb.views.data import breakdown, host, pieces
+from gpuprof_nb.views.data import breakdown, host, pieces, ranks, work
 from gpuprof_nb.views.data.counters import has_counters
+from gpuprof_nb.views.page import clipped
 
 _METHODS = {
     "runtime": "The GPU runtime reported each kernel and copy.",
@@ -21,7 +23,16 @@ _METHODS = {
 }
 _MOST_FILES = 8
 _CLOCKS_AGREE_NS = 50_000
-_DETAILS = {"api": "API calls", "backend": "Back end"}
+_DETAILS = {"api": "API calls", "backend": "Back end", "rocm_version": "ROCm version"}
+_CONTENTS = {
+    "kernels": ("kernel",),
+    "copies": ("copy or memset", "copies and memsets"),
+    "api_calls": ("API call",),
+    "ranges": ("range",),
+    "counters": ("counter value",),
+    "samples": ("sample",),
+    "totals": ("total",),
+}
 
 
 def section(trace: Trace) -> dict[str, Any]:
@@ -32,6 +43,10 @@ def section(trace: Trace) -> dict[str, Any]:
             f"This trace has more than {pieces.MOST_DISPATCHES:,} kernels and copies. Totals are exact, but "
             "the timeline merges neighbours, and there are no medians or single dispatches."
         )
+        remarks += [
+            f"It has too many names of {key}s to group by them here. Use trace.summary({key!r})."
+            for key in work.work_of(trace).dropped
+        ]
     if "timeline" not in lacks and (apart := _clocks_apart(trace)):
         remarks.append(
             f"The timeline draws each rank on its own clock, and those are up to {format_ns(apart)} apart. "
@@ -90,15 +105,15 @@ def missing(trace: Trace) -> dict[str, str]:
     if breakdown.timed_gpus(trace).is_empty():
         lacks["breakdown"] = "It needs a timeline of kernels that were not run one at a time for counters."
     if not _has_ranks(trace):
-        lacks["ranks"] = "The heat map of ranks and steps needs the traces of several ranks, loaded together."
-    elif not trace.steps()["duration_ns"].count():
-        lacks["ranks"] = "The heat map needs step markers, or kernels that repeat."
+        lacks["ranks"] = "It needs the traces of several ranks, loaded together."
+    elif not trace.steps()["duration_ns"].count() and ranks.matched(trace).is_empty():
+        lacks["ranks"] = "It needs collectives, step markers, or kernels that repeat."
     return lacks
 
 
 def _has_ranks(trace: Trace) -> bool:
-    ranks = trace.scan("kernels").select(pl.col("rank").n_unique())
-    return trace.cached("has ranks", lambda: ranks.collect().item() > 1)
+    count = trace.scan("kernels").select(pl.col("rank").n_unique())
+    return trace.cached("rank count", lambda: int(count.collect().item())) > 1
 
 
 def _clocks_apart(trace: Trace) -> int | None:
@@ -121,6 +136,8 @@ def _tiles(trace: Trace) -> list[dict[str, str]]:
     if kernels.height:
         calls = overview.known_sum(kernels["calls"])
         note = "" if calls is None else counted(calls, "kernel")
+        if note and (gpus := breakdown.timed_gpus(trace).height) > 1:
+            note += f" on {gpus:,} GPUs"
         tiles.append(("Kernel time", format_ns(overview.known_sum(kernels["total_ns"])), note))
     else:
         tiles.append(("Kernel time", UNKNOWN, "no kernels were recorded"))
@@ -149,20 +166,16 @@ def _busy_and_idle(trace: Trace) -> list[tuple[str, str, str]]:
 def facts(trace: Trace) -> list[tuple[str, str]]:
     """How the trace was made."""
     source = trace.source
-    files = ", ".join(source.paths[:_MOST_FILES]) if source.format != "gpuprof" else ""
-    if files and len(source.paths) > _MOST_FILES:
-        files += f" and {len(source.paths) - _MOST_FILES:,} more"
-    tables = (*WORK_TABLES, "api_calls", "ranges", "counters", "samples", "totals")
-    contents = (f"{trace.height(t):,} {t.replace('api_', 'API ')}" for t in tables if trace.height(t))
+    contents = (counted(trace.height(t), *nouns) for t, nouns in _CONTENTS.items() if trace.height(t))
     found = [
         ("Tool", " ".join(filter(None, [source.tool, source.tool_version]))),
         ("Format", f"synthetic {source.format}" if source.synthetic else source.format),
         ("Method", _METHODS.get(source.method, "")),
-        ("Files", files),
+        ("Files", _files(source.paths) if source.format != "gpuprof" else ""),
         ("Devices", " · ".join(overview.origin(trace)[:-1])),
         ("Time zero", f"{pieces.origin_ns(trace)} ns on the {source.clock} clock" if source.clock else ""),
         *(
-            (_DETAILS.get(key, key.replace("_", " ").capitalize()), str(value)[:300])
+            (_DETAILS.get(key, key.replace("_", " ").capitalize()), _detail(value))
             for key, value in source.details.items()
         ),
         ("Contents", ", ".join(contents)),
@@ -170,3 +183,19 @@ def facts(trace: Trace) -> list[tuple[str, str]]:
         ("Shown by", f"gpuprof_nb {__version__}"),
     ]
     return [(label, value) for label, value in found if value]
+
+
+def _files(paths: tuple[str, ...]) -> str:
+    """The folder that they share is named once."""
+    if len(paths) < 2:
+        return "".join(paths)
+    parents = [PurePath(path).parents for path in paths]
+    shared = (folder for folder in parents[0] if folder.name and all(folder in own for own in parents))
+    folder = next(shared, None)
+    names = [str(PurePath(path).relative_to(folder)) if folder else path for path in paths[:_MOST_FILES]]
+    more = f" and {len(paths) - _MOST_FILES:,} more" if len(paths) > _MOST_FILES else ""
+    return ", ".join(names) + more + (f", in {folder}" if folder else "")
+
+
+def _detail(value: object) -> str:
+    return clipped(", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value), 300)

@@ -8,7 +8,18 @@ from gpuprof_nb.analysis.compare import Comparison
 from gpuprof_nb.analysis.reconcile import Reconciliation
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.trace import Trace
-from gpuprof_nb.views.data import about, breakdown, counters, differences, flame, host, ops, tracks, work
+from gpuprof_nb.views.data import (
+    about,
+    breakdown,
+    counters,
+    differences,
+    flame,
+    host,
+    ops,
+    ranks,
+    tracks,
+    work,
+)
 
 Result = Trace | Comparison | Reconciliation
 
@@ -28,8 +39,6 @@ def section(result: Result, name: str) -> Any:
     if isinstance(result, Trace):
         if name == "roofline":
             return result.plot.roofline().to_dict(validate=False)
-        if name == "ranks":
-            return _heat_maps(result)
         modules = {
             "about": about,
             "work": work,
@@ -39,6 +48,7 @@ def section(result: Result, name: str) -> Any:
             "flame": flame,
             "ops": ops,
             "breakdown": breakdown,
+            "ranks": ranks,
         }
         if name in modules:
             return modules[name].section(result)
@@ -47,15 +57,6 @@ def section(result: Result, name: str) -> Any:
     elif name == "aligned" and isinstance(result, Reconciliation):
         return differences.aligned(result)
     raise TraceError(f"The view has no section {name!r}.")
-
-
-def _heat_maps(trace: Trace) -> list[dict[str, Any]]:
-    from gpuprof_nb.views.structure_charts import STEP_VALUES, step_values  # altair is slow to import
-
-    return [
-        {"title": STEP_VALUES[value], "spec": trace.plot.ranks(value).to_dict(validate=False)}
-        for value in step_values(trace)
-    ]
 
 
 def names_after(first: dict[str, Any]) -> list[str]:

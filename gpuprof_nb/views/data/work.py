@@ -7,6 +7,7 @@ a group number, a start and a duration. A trace that is too large sends exact su
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,9 +31,11 @@ from gpuprof_nb.views.data.pieces import (
 from gpuprof_nb.views.leads import range_kinds
 
 MOST_BLOCKS = 300_000
+MOST_BINS = 400_000
 _BINS_AN_OCTAVE = 4
 _LANE = ["rank", "pid", "device", "stream", "queue"]
 _KEYS = ["copy", "name", "short_name", "origin", *attribution.KEYS, *_LANE]
+_DISPENSABLE = [key for key in attribution.KEYS if key != "line"]
 _LAUNCH = [
     *("grid_x", "grid_y", "grid_z", "block_x", "block_y", "block_z", "blocks", "threads_per_block"),
     *("registers", "shared_bytes", "scratch_bytes", "bytes"),
@@ -47,6 +50,8 @@ class Work:
     """`group` and `duration` of each dispatch, or of each bin of like durations with its exact sums."""
     blocks: pl.DataFrame | None = None
     """What the timeline draws in place of dispatches."""
+    dropped: tuple[str, ...] = ()
+    """The keys that `groups` leaves null, because they made too many."""
 
     @property
     def single(self) -> bool:
@@ -109,29 +114,46 @@ def _whole(trace: Trace) -> Work:
 
 
 def _reduced(trace: Trace) -> Work:
-    duration = pl.col("duration")
-    all_groups, all_bins, all_blocks, offset = [], [], [], 0
+    """Sums for bins of like durations. Where those are too many, the most varied key goes."""
+    duration, whole = pl.col("duration"), work_count(trace)
+    all_bins, all_blocks, dropped = list[pl.DataFrame](), [], list[str]()
     for piece in pieces(trace):
         frame = keyed(piece)
-        groups, group = numbered(frame, _KEYS)
-        rows = frame.select(
-            "duration",
-            item=group + offset,
-            lane=numbered(groups, _LANE)[1].gather(group),
-            start=pl.col("start_ns") - origin_ns(trace),
+        lanes = numbered(frame, _LANE)[1]
+        start = pl.col("start_ns") - origin_ns(trace)
+        spans = frame.select("duration", item=pl.int_range(pl.len()), lane=lanes, start=start).drop_nulls()
+        blocks = merged(spans, MOST_BLOCKS * frame.height // whole + 1)
+        all_blocks.append(frame.select(_KEYS)[blocks["item"]].hstack(blocks.drop("item", "lane")))
+        single = frame.with_columns(
+            bin=(duration.log(2) * _BINS_AN_OCTAVE).floor(),
+            count=pl.lit(1, pl.Int64),
+            **dict.fromkeys(("total", "least", "most"), duration),
         )
-        all_groups.append(groups)
-        all_bins.append(
-            rows.group_by(group="item", bin=(duration.log(2) * _BINS_AN_OCTAVE).floor()).agg(
-                count=pl.len(), total=duration.sum(), least=duration.min(), most=duration.max()
-            )
-        )
-        all_blocks.append(merged(rows.drop_nulls(), MOST_BLOCKS * frame.height // work_count(trace) + 1))
-        offset += groups.height
-    bins = pl.concat(all_bins).sort("group", "bin").drop("bin")
+        all_bins.append(_summed(single, dropped))
+        while sum(map(len, all_bins)) > MOST_BINS:
+            bins = pl.concat(all_bins)
+            kept = [key for key in _DISPENSABLE if bins[key].count()]
+            if not kept:
+                break
+            dropped.append(max(kept, key=lambda key: bins[key].n_unique()))
+            all_bins = [_summed(bins, dropped)]
+    bins = _summed(pl.concat(all_bins), dropped)
+    groups, group = numbered(bins, _KEYS)
     mean = pl.when(pl.col("least").is_not_null()).then(pl.col("total") // pl.col("count"))
-    blocks = pl.concat(all_blocks).drop("lane").rename({"item": "group"}).sort("start", maintain_order=True)
-    return Work(pl.concat(all_groups), bins.with_columns(duration=mean), blocks)
+    rows = bins.with_columns(group=group, duration=mean).sort("group", "bin").drop(*_KEYS, "bin")
+    blocks = _without(pl.concat(all_blocks), dropped).join(
+        groups.with_row_index("group"), on=_KEYS, nulls_equal=True, maintain_order="left"
+    )
+    return Work(groups, rows, blocks.drop(_KEYS).sort("start", maintain_order=True), tuple(dropped))
+
+
+def _without(frame: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    return frame.with_columns(pl.lit(None, frame.schema[key]).alias(key) for key in keys)
+
+
+def _summed(bins: pl.DataFrame, dropped: Sequence[str]) -> pl.DataFrame:
+    sums = pl.sum("count", "total"), pl.min("least"), pl.max("most")
+    return _without(bins, dropped).group_by(*_KEYS, "bin", maintain_order=True).agg(sums)
 
 
 def keyed_totals(trace: Trace) -> pl.DataFrame:
@@ -161,7 +183,8 @@ def in_groups(trace: Trace, chosen: pl.DataFrame, table: str) -> pl.DataFrame:
     chosen = chosen.filter(pl.col("copy") == (table == "copies"))
     found = []
     for piece in pieces(trace):
-        ids = keyed(piece).join(chosen, on=_KEYS, how="semi", nulls_equal=True)["id"]
+        own = _without(keyed(piece), work_of(trace).dropped)
+        ids = own.join(chosen, on=_KEYS, how="semi", nulls_equal=True)["id"]
         found.append(piece.scan(table).filter(pl.col(ID_COLUMNS[table]).is_in(ids.implode())).collect())
     return pl.concat(found)
 
@@ -256,10 +279,10 @@ def dimensions(trace: Trace) -> dict[str, Any]:
     lanes = distinct(*_LANE)
     owners = [a + devices[b] for a, b in zip(process_labels(lanes), lanes["device"], strict=True)]
     own = [
-        f"stream {stream}" if stream is not None else "no stream" if queue is None else f"queue {queue}"
+        f" · stream {stream}" if stream is not None else "" if queue is None else f" · queue {queue}"
         for stream, queue in lanes.select("stream", "queue").iter_rows()
     ]
-    labels = [f"{owner} · {name}" for owner, name in zip(owners, own, strict=True)]
+    labels = [owner + name for owner, name in zip(owners, own, strict=True)]
     found["stream"] = dimension(lanes, labels)
     return found
 

@@ -12,7 +12,17 @@ from gpuprof_nb.model.units import format_ns
 from gpuprof_nb.views.data import pieces, work
 from tests.corpus import SAMPLES
 from tests.traces import call, kernel, row, span, trace_of
-from tests.views.browser.driving import GEMM, cell_trace, drag, expect_column, grid, point, rows_of, sort_by
+from tests.views.browser.driving import (
+    GEMM,
+    MS,
+    cell_trace,
+    drag,
+    expect_column,
+    grid,
+    point,
+    rows_of,
+    sort_by,
+)
 from tests.views.many import many_ranks
 
 pytestmark = pytest.mark.browser
@@ -207,6 +217,36 @@ def test_a_real_capture_shows_findings_memory_and_its_flame(report):
     )
 
 
+def test_ops_and_idle_time_are_shown_and_an_op_selects_its_work(report):
+    page = report(cell_trace())
+    page.get_by_role("tab", name="Ops").click()
+    expect_column(page, "Ops", "Self", ["42.0 ms"])
+    rows_of(page, "Ops").first.click()
+    expect(status(page)).to_have_text("Selected: 42.0 ms in 3 kernels")
+    page.get_by_role("tab", name="Breakdown").click()
+    expect_column(page, "GPUs", "Span", ["100 ms"])
+    # The runtime's fill kernel is a memset.
+    for title, time in {"Compute": "44.0 ms", "Copies": "6.00 ms", "Idle": "50.0 ms"}.items():
+        expect_column(page, "GPUs", title, [time])
+
+
+def test_ranks_show_who_waited_for_whom(report):
+    def all_reduce(rank, step):  # rank 2 comes 4 ms late, and the transfer takes 1 ms
+        end = (10 * step + 6) * MS
+        name = "ncclDevKernel_AllReduce_Sum_f32_RING_LL"
+        return kernel(name, end - (1 if rank == 2 else 5) * MS, end, rank=rank, pid=rank, device=rank)
+
+    page = report(trace_of(*(all_reduce(rank, step) for rank in range(3) for step in range(6))))
+    page.get_by_role("tab", name="Ranks").click()
+    expect_column(page, "Ranks", "Rank", ["2", "0", "1"])
+    expect_column(page, "Ranks", "Late", ["24.0 ms", "0 ns", "0 ns"])
+    expect_column(page, "Ranks", "Waiting", ["0 ns", "24.0 ms", "24.0 ms"])
+    expect_column(page, "Collectives", "Transfer", ["1.00 ms"])
+    expect_column(page, "Collectives", "Calls", ["6"])
+    rows_of(page, "Ranks").first.click()
+    expect(status(page)).to_have_text("Selected: 6.00 ms in 6 kernels")
+
+
 def test_counters_and_the_roofline_are_linked(report, tmp_path):
     page = report(gp.load(SAMPLES / "counters"))
     assert (tmp_path / "report.html").stat().st_size < 1.5e6
@@ -246,7 +286,7 @@ def test_a_comparison_shows_ratios_with_intervals(report):
         )
 
     page = report(gp.compare([run(100_000 + n) for n in range(4)], [run(150_000 + n) for n in range(4)]))
-    expect_column(page, "Ratios", "A call", ["+50.0%", "+0.0%"])
+    expect_column(page, "Ratios", "Per call", ["+50.0%", "+0.0%"])
     expect_column(page, "Ratios", "Verdict", ["slower", "same"])
     expect(page.locator(".interval")).to_have_count(2)
     page.get_by_label("Only what changed").check()

@@ -125,10 +125,20 @@ export interface GpuTimes
   steps: Steps;
 }
 
+export interface Job {
+  heatMaps: { title: string; spec: { encoding: object; width: number; title: { subtitle?: string[] } } }[];
+  byRank: Record<"rank" | "calls" | "wait" | "transfer" | "late" | "last", Column>;
+  byKind: Record<"bytes" | "ranks" | "calls" | "wait" | "transfer" | "bandwidth", Column> & {
+    name: string[];
+    leftOut: number;
+  };
+}
+
 export interface Track {
   label: string;
   unit: string | null;
   notes: string[];
+  ofHost: boolean;
   start: Column;
   end: Column;
   value: Column;

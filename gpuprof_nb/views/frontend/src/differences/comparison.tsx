@@ -88,7 +88,7 @@ function columnsOf(key: string, rows: Compared[]): TableColumn[] {
             82,
           ),
         ]),
-    numeric(key === "counters" ? "Change" : "A call", (row) => rows[row].ratio, format.change, 72),
+    numeric(key === "counters" ? "Change" : "Per call", (row) => rows[row].ratio, format.change, 72),
     {
       title: `${format.change(Math.exp(-reach))} … ${format.change(Math.exp(reach))}`,
       hint: "The ratio and its 95% interval, on a logarithmic scale. What lies beyond is drawn at the edge.",

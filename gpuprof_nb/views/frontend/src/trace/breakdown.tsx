@@ -11,7 +11,7 @@ import type { Store } from "./store";
 /** They add up to the span. */
 const SLICES = [
   ["compute", "Compute", kernelColour(0), "Any kernel ran that does not communicate"],
-  ["communication", "Communication", kernelColour(1), "Only communication kernels ran"],
+  ["communication", "Exposed comm.", kernelColour(1), "Communication ran, and nothing computed"],
   ["copies", "Copies", COPY, "Only copies and memsets ran"],
   ["idle", "Idle", "#8884", "Nothing ran"],
 ] as const;
@@ -32,8 +32,6 @@ interface Props {
   store: Store;
   gpus: GpuTimes;
 }
-
-const pickedRank = (store: Store) => store.work.dimensions.rank?.numbers?.[store.picks.value.rank];
 
 function Gpus({ store, gpus }: Props) {
   const rows = useMemo(() => counting(gpus.label.length), [gpus]);
@@ -64,15 +62,15 @@ function Gpus({ store, gpus }: Props) {
       rows={rows}
       columns={columns}
       most={8}
-      chosen={(row) => gpus.rank[row] === pickedRank(store)}
-      reveal={rows.find((row) => gpus.rank[row] === pickedRank(store))}
-      onChoose={ranks && ((row) => store.pick("rank", ranks.indexOf(gpus.rank[row])))}
+      chosen={(row) => gpus.rank[row] === store.pickedRank()}
+      reveal={rows.find((row) => gpus.rank[row] === store.pickedRank())}
+      onChoose={ranks && ((row) => store.pickRank(gpus.rank[row]))}
     />
   );
 }
 
 function Causes({ store, gpus }: Props) {
-  const rank = pickedRank(store);
+  const rank = store.pickedRank();
   const own = counting(gpus.label.length).filter((row) => rank === undefined || gpus.rank[row] === rank);
   const means = gpus.causes.map(
     ({ idle }) => Array.from(own).reduce((sum, row) => sum + idle[row], 0) / own.length,

@@ -91,12 +91,7 @@ function Launch({ store, rows }: { store: Store; rows: Int32Array }) {
   return (
     <div>
       <h3>
-        Launch{" "}
-        {others > 0 && (
-          <small>
-            of {format.count(uses[usual])}; the rest have {format.counted(others, "other configuration")}
-          </small>
-        )}
+        Launch {others > 0 && <small>the commonest of {format.count(others + 1)} configurations</small>}
       </h3>
       <Facts facts={facts} />
     </div>

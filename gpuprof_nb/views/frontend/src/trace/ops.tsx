@@ -48,7 +48,7 @@ function columnsOf(ops: OpTable): TableColumn[] {
     ...(backward.some((ns) => ns > 0)
       ? [time("Backward", "GPU time of the backward ops that link to it", backward, 88)]
       : []),
-    ...(rate.some((value) => value > 0) ? modelled : []),
+    ...modelled.filter((_, i) => [rate, ops.ofPeak][i].some((value) => value > 0)),
   ];
 }
 

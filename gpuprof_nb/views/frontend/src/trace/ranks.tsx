@@ -1,39 +1,138 @@
 import { useMemo, useState } from "preact/hooks";
+import { counting } from "../data/order";
+import { known } from "../data/totals";
+import type { Job } from "../data/types";
 import { Chart } from "../ui/chart";
 import { Choice } from "../ui/controls";
+import * as format from "../ui/format";
 import { Waiting } from "../ui/marks";
+import { numeric, Table, textual } from "../ui/table";
 import type { Store } from "./store";
 
-type HeatMaps = { title: string; spec: { encoding: object } }[];
+interface Props {
+  store: Store;
+  job: Job;
+}
 
-/** Python's heat maps of ranks and steps. A click selects the rank. */
-export function Ranks({ store }: { store: Store }) {
-  const state = store.link.watch<HeatMaps>("ranks");
+const WAITING = "From its own start until the last rank arrived";
+const TRANSFER = "From the last rank's arrival to its own end";
+
+/** Python's heat maps of ranks and steps. */
+function HeatMaps({ store, job: { heatMaps } }: Props) {
   const [shown, show] = useState(0);
-  const numbers = store.work.dimensions.rank?.numbers;
-  const picked = numbers?.[store.picks.value.rank];
+  const picked = store.pickedRank();
   const spec = useMemo(() => {
-    const whole = state.value?.[shown].spec;
-    if (!whole || picked === undefined) return whole;
+    const whole = heatMaps[shown].spec;
     const opacity = { condition: { test: { field: "rank", equal: picked }, value: 1 }, value: 0.35 };
-    return { ...whole, encoding: { ...whole.encoding, opacity } };
-  }, [state.value, shown, picked]);
-  if (!state.value || !spec) return <Waiting state={state} />;
+    return {
+      ...whole,
+      title: whole.title.subtitle?.length ? { ...whole.title, text: "" } : undefined,
+      encoding: picked === undefined ? whole.encoding : { ...whole.encoding, opacity },
+    };
+  }, [heatMaps, shown, picked]);
   return (
     <>
       <div class="tools">
         <Choice
           label="Show"
           value={`${shown}`}
-          options={state.value.map(({ title }, i) => [`${i}`, title])}
+          options={heatMaps.map(({ title }, i) => [`${i}`, title])}
           onChange={(i) => show(Number(i))}
         />
       </div>
       <Chart
         link={store.link}
         spec={spec}
-        onClick={({ rank }) => numbers && store.pick("rank", numbers.indexOf(rank as number))}
+        widest={spec.width + 110}
+        onClick={({ rank }) => store.pickRank(rank as number)}
       />
+    </>
+  );
+}
+
+function ByRank({ store, job: { byRank: ranks } }: Props) {
+  const rows = useMemo(() => counting(ranks.rank.length), [ranks]);
+  const isChosen = (row: number) => ranks.rank[row] === store.pickedRank();
+  const time = (title: string, hint: string, values: ArrayLike<number>) => ({
+    ...numeric(title, (row) => values[row], format.time, 90),
+    hint,
+  });
+  return (
+    <>
+      <h3>
+        Who waited for whom <small>over the collectives that match across ranks</small>
+      </h3>
+      <Table
+        label="Ranks"
+        rows={rows}
+        most={8}
+        columns={[
+          { ...numeric("Rank", (row) => ranks.rank[row], String, 70), text: true, grows: 1 },
+          time("Late", "How long after the usual rank it arrived", ranks.late),
+          time("Waiting", WAITING, ranks.wait),
+          time("Transfer", TRANSFER, ranks.transfer),
+          numeric("Came last", (row) => ranks.last[row], format.count, 98),
+          numeric("Collectives", (row) => ranks.calls[row], format.count, 102),
+        ]}
+        sort={{ title: "Late", descending: true }}
+        chosen={isChosen}
+        reveal={rows.find(isChosen)}
+        onChoose={(row) => store.pickRank(ranks.rank[row])}
+      />
+    </>
+  );
+}
+
+function ByKind({ job: { byKind: kinds } }: { job: Job }) {
+  const rows = useMemo(() => counting(kinds.name.length), [kinds]);
+  const rate = (value: number | null | undefined) => format.quantity(value, "byte/s");
+  const sized = [
+    numeric("Size", (row) => known(kinds.bytes[row]), format.bytes, 90),
+    {
+      ...numeric("Bus bandwidth", (row) => kinds.bandwidth[row], rate, 126),
+      hint: "The median, in transfer",
+    },
+  ];
+  return (
+    <>
+      <h3>
+        Collectives{" "}
+        <small>
+          times are means of one call on one rank
+          {kinds.leftOut > 0 && `; the ${format.count(kinds.leftOut)} shortest rows are left out`}
+        </small>
+      </h3>
+      <Table
+        label="Collectives"
+        rows={rows}
+        most={6}
+        columns={[
+          textual("Collective", (row) => kinds.name[row], 110, 1),
+          ...(kinds.bytes.some((size) => size >= 0) ? sized : []),
+          { ...numeric("Waiting", (row) => kinds.wait[row], format.time, 90), hint: WAITING },
+          { ...numeric("Transfer", (row) => kinds.transfer[row], format.time, 90), hint: TRANSFER },
+          numeric("Ranks", (row) => kinds.ranks[row], format.count, 98),
+          numeric("Calls", (row) => kinds.calls[row], format.count, 102),
+        ]}
+      />
+    </>
+  );
+}
+
+/** A job of several ranks. A click on a rank selects it. */
+export function Ranks({ store }: { store: Store }) {
+  const state = store.link.watch<Job>("ranks");
+  const job = state.value;
+  if (!job) return <Waiting state={state} />;
+  return (
+    <>
+      {job.heatMaps.length > 0 && <HeatMaps store={store} job={job} />}
+      {job.byRank.rank.length > 0 && (
+        <>
+          <ByRank store={store} job={job} />
+          <ByKind job={job} />
+        </>
+      )}
     </>
   );
 }

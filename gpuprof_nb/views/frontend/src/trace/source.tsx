@@ -38,13 +38,14 @@ export function Source({ store }: { store: Store }) {
     {
       title: "Line",
       width: 52,
-      narrow: 44,
+      narrow: 42,
       key: (row) => -row,
       cell: (row) => row < code.length && <small>{row + 1}</small>,
     },
     {
       title: "Code",
       width: 200,
+      narrow: 200,
       grows: 1,
       text: true,
       cell: (row) =>

@@ -95,6 +95,14 @@ export class Store {
     });
   }
 
+  pickedRank(): number | undefined {
+    return this.work.dimensions.rank?.numbers?.[this.picks.value.rank];
+  }
+
+  pickRank(rank: number) {
+    this.pick("rank", this.work.dimensions.rank?.numbers?.indexOf(rank) ?? null);
+  }
+
   /** For each group, whether the search and the picks let it through. */
   groupMask(except?: string, copies = true): Uint8Array {
     const { dimensions, copy, runtime } = this.work;

@@ -28,8 +28,9 @@ export function TraceTimeline({ store }: { store: Store }) {
       picked === undefined || events?.lanes.rank[place] === rank.numbers?.[picked];
     return [
       ...gpu.lanes.filter(({ place }) => streams.has(place)),
-      ...(tracks ?? []).map(trackLane),
+      ...(tracks ?? []).filter(({ ofHost }) => !ofHost).map(trackLane),
       ...(host?.lanes.filter(isOwn) ?? []),
+      ...(tracks ?? []).filter(({ ofHost }) => ofHost).map(trackLane),
     ];
   }, [work, gpu, host, events, tracks, picked]);
   const extent = useMemo(() => extentOf(gpu.lanes.length ? gpu.lanes : lanes), [gpu, lanes]);
