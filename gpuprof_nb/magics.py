@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, needs_local_scope, no_var_expand
+from IPython.core.magic import Magics, magics_class, needs_local_scope, no_var_expand
 
 from gpuprof_nb.analysis.compare import compare
 from gpuprof_nb.collector import library, options
@@ -108,13 +108,16 @@ def _split_statement(line: str) -> tuple[str, str]:
 class GpuProfileMagics(Magics):
     shell: InteractiveShell
 
-    @cell_magic("gpuprofile")
+    def __init__(self, shell: InteractiveShell) -> None:
+        super().__init__(shell)
+        self.magics["cell"]["gpuprofile"] = self.profile_cell
+        self.magics["line"]["gpuprofile"] = self.profile_line
+
     def profile_cell(self, line: str, source: str) -> Any:
         return self._run(line, source, None)
 
     @no_var_expand
     @needs_local_scope
-    @line_magic("gpuprofile")
     def profile_line(self, line: str, local_ns: dict[str, Any] | None = None) -> Any:
         flags, statement = _split_statement(line)
         if not statement:

@@ -61,9 +61,9 @@ class Kernel:
 
 
 @contextlib.contextmanager
-def kernel_on(machine):
+def kernel_on(machine, argv=None):
     manager = KernelManager()
-    manager.kernel_spec.argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    manager.kernel_spec.argv = argv or [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     manager.start_kernel(cwd=str(machine.folder), env=machine.environment, stderr=subprocess.DEVNULL)
     kernel = Kernel(manager)
     try:

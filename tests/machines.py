@@ -114,6 +114,12 @@ class Machine:
     def command(self, *arguments, **keywords):
         return self.execute(sys.executable, "-m", "gpuprof_nb", *arguments, **keywords)
 
+    def under_run(self, code, *flags, setup=True, **keywords):
+        """Run `code` under `gpuprof-nb run`, which writes to out/."""
+        return self.command(
+            "run", "-o", "out", *flags, "--", sys.executable, self.script(code, setup), **keywords
+        )
+
     def trace(self, code, **keywords):
         """Run `code`, which profiles as `p`, and return that trace."""
         self.run(textwrap.dedent(code) + "\np.trace.save('trace')\n", **keywords)
@@ -125,9 +131,9 @@ CUDA_SETUP = "from gpuprof_nb.collector.known_work import CudaWork\ngpu = CudaWo
 
 FAKE_SETUP = "fake = ctypes.CDLL({!r})\nfake_set = lambda k, v: fake.fake_set(k.encode(), ctypes.c_long(v))\n"
 # Under `gpuprof-nb run`, the variables alone must bring the collector in.
-HIP_SETUP = """\
+ANNOUNCE = 'if not {"GPUPROF_RUN_FOLDER", "FAKE_DISPATCH_LOGS"} & set(os.environ): gp.announce()\n'
+START_HIP = """\
 from gpuprof_nb.collector.hip_work import HipWork
-if "GPUPROF_RUN_FOLDER" not in os.environ: gp.announce()
 gpu = HipWork(os.environ["GPUPROF_ROCM"])
 """
 
@@ -151,13 +157,20 @@ def fake_rocm(folder, backend, sanitize="", without=()):
         if (name := file.name.split(".")[0]) not in without:
             (libraries / file.name).symlink_to(file)
             (libraries / f"{name}.so").symlink_to(file)
+    if "rocprofv3" not in without:
+        (tool := folder / "rocm/bin/rocprofv3").parent.mkdir()
+        tool.write_text(
+            f'#!/bin/sh\nexec "{sys.executable}" -S "{ROOT}/tests/fakes/rocm/rocprofv3.py" "$@"\n'
+        )
+        tool.chmod(0o755)
     variables = {
         "LD_LIBRARY_PATH": f"{libraries}:{build}/cuda:{build}/collector",
         "GPUPROF_ROCM": str(libraries),  # which stands in for /dev/kfd too
         "GPUPROF_LIBRARY": str(build / "collector/libgpuprof.so"),
         "FAKE_no_device": "1",
     }
-    return Machine(folder, backend, FAKE_SETUP.format("librocprofiler-register.so.0") + HIP_SETUP, variables)
+    setup = FAKE_SETUP.format("librocprofiler-register.so.0") + ANNOUNCE + START_HIP
+    return Machine(folder, backend, setup, variables)
 
 
 def fake_sdk(folder, sanitize=""):
@@ -167,7 +180,9 @@ def fake_sdk(folder, sanitize=""):
 
 def fake_roctracer(folder, sanitize=""):
     """An earlier ROCm."""
-    return fake_rocm(folder, "roctracer", sanitize, without=["librocprofiler-sdk", "librocprofiler-sdk-roctx"])
+    return fake_rocm(
+        folder, "roctracer", sanitize, without=["librocprofiler-sdk", "librocprofiler-sdk-roctx"]
+    )
 
 
 def real_cuda(folder):

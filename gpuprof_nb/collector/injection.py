@@ -38,7 +38,9 @@ def injection_variables(
         "GPUPROF_RUN_FROM_NS": str(from_ns if delay_s else 0),
         "GPUPROF_RUN_UNTIL_NS": str(0 if duration_s is None else from_ns + round(duration_s * 1e9)),
     }
-    _preload(variables, collector.with_name("libgpuprof_exit.so"))  # without it, a capture says that it was cut
+    _preload(
+        variables, collector.with_name("libgpuprof_exit.so")
+    )  # without it, a capture says that it was cut
     if backend in ("", "cupti"):
         variables["CUDA_INJECTION64_PATH"] = variables["NVTX_INJECTION64_PATH"] = str(collector)
     if backend in ("", "roctracer"):  # HSA ignores this once rocprofiler-sdk has started
@@ -66,7 +68,9 @@ def _preload(variables: dict[str, str], path: Path) -> bool:
 def _add_rocprofiler(variables: dict[str, str], tool: Path) -> None:
     """ROCm aborts a process in which it finds a tool but cannot load the SDK, so both are tried here first."""
     sdk = Path(library.query("backend", backend="rocprofiler-sdk")["library"].rpartition(" (")[0])
-    unnamable = CollectorError(f"ROCm's variables cannot name {tool} or {sdk}: a path has a colon or a space.")
+    unnamable = CollectorError(
+        f"ROCm's variables cannot name {tool} or {sdk}: a path has a colon or a space."
+    )
     if ":" in f"{tool}{sdk}":
         raise unnamable
     if sdk.with_name("librocprofiler-sdk.so").exists():  # the name that ROCm asks the loader for

@@ -73,7 +73,9 @@ class Options:
                     f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}."
                 )
         if self.backend and self.backend not in BACKENDS:
-            raise CollectorError(f"There is no back end {self.backend!r}. Choose from: {', '.join(BACKENDS)}.")
+            raise CollectorError(
+                f"There is no back end {self.backend!r}. Choose from: {', '.join(BACKENDS)}."
+            )
         if (self.kernel or self.launches) and not self.counters:
             raise CollectorError(
                 "`kernel` and `launches` choose which kernels get counters, so they need `counters`."

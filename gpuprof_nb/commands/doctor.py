@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from gpuprof_nb import __version__, collector
 from gpuprof_nb.collector import library
-from gpuprof_nb.collector.known_work import CudaWork
-from gpuprof_nb.model.errors import CollectorError
+from gpuprof_nb.collector.options import BACKENDS, Options
+from gpuprof_nb.model.errors import CollectorError, TraceError
+from gpuprof_nb.profiling.amd.passes import find_rocprofv3
+from gpuprof_nb.profiling.isolation import in_new_process
 
-_KNOWN_WORK = {"cupti": CudaWork}
+KERNEL_NAME, KERNEL_TITLE = "gpuprof", "Python (gpuprof_nb)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="launch known work and check its capture; exit 1 if that fails",
     )
+    add("--backend", choices=BACKENDS, help="examine only this back end")
     add("--counters", metavar="REGEX", nargs="?", const="", help="list the counters that the GPU offers")
     add("--build-flags", action="store_true", help="print the compiler flags for embedding the collector")
+    add(
+        "--install-kernel",
+        action="store_true",
+        help="add a Jupyter kernel that loads the extension as it starts, which AMD's tracer needs",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,6 +40,9 @@ def run(args: argparse.Namespace) -> int:
         include = next(path for root in collector.__path__ if (path := Path(root, "native/include")).is_dir())
         folder = library.library_path().parent
         print(f"-I{include} -L{folder} -Wl,-rpath,{folder} -lgpuprof")
+        return 0
+    if args.install_kernel:
+        print(f"Installed the kernel '{KERNEL_TITLE}' in {_install_kernel()}. Choose it in Jupyter.")
         return 0
     if args.counters is not None:
         from gpuprof_nb.profiling.offered import list_counters
@@ -38,46 +52,79 @@ def run(args: argparse.Namespace) -> int:
         return 0
     print(f"gpuprof-nb {__version__}")
     try:
+        library.native()
         print(f"collector: {library.library_path()}")
-        usable = [name for name in library.query("backends") if _describe(name)]
+        usable = [name for name in BACKENDS if args.backend in (None, name) and _describe(name)]
     except CollectorError as error:
         print(f"collector: unusable. {error}")
         usable = []
     if not usable:
         print("\nNothing can be captured here. Traces can still be loaded, compared and viewed.")
-    if args.self_test and not usable:
+    if not args.self_test:
+        return 0
+    if not usable:
         print("self-test: not run, since there is no GPU to launch work on.")
-    return int(args.self_test and not (usable and _self_test(usable[0])))
+        return 1
+    from gpuprof_nb.profiling.self_test import check_amd_counters, check_backend
+
+    passed = [_self_test(backend, check_backend, backend) for backend in usable]
+    if amd := [backend for backend in usable if backend != "cupti"]:
+        passed.append(_self_test("counters through rocprofv3", check_amd_counters, amd[0]))
+    return int(not all(passed))
+
+
+def _install_kernel() -> str:
+    try:
+        from ipykernel.kernelspec import write_kernel_spec
+        from jupyter_client.kernelspec import KernelSpecManager
+    except ImportError as error:
+        raise CollectorError("A Jupyter kernel needs ipykernel: `pip install ipykernel`.") from error
+    with tempfile.TemporaryDirectory() as scratch:
+        spec = write_kernel_spec(Path(scratch, "spec"), {"display_name": KERNEL_TITLE}, ["--ext=gpuprof_nb"])
+        return str(KernelSpecManager().install_kernel_spec(spec, KERNEL_NAME, user=True))
 
 
 def _describe(backend: str) -> bool:
+    title = backend if backend == "cupti" else f"{backend} (not yet run on AMD hardware)"
     try:
-        found = library.query("backend", backend=backend)
-        devices = library.query("devices", backend=backend)
-        if not devices:
-            raise CollectorError("The driver sees no GPU.")
+        # A process each, since one tracer's start can keep the next one out.
+        first, *rest = in_new_process(_examine, backend)
     except CollectorError as error:
-        print(f"\n{backend}: unusable. {str(error).removeprefix('No GPU can be profiled here. ')}")
+        print(f"\n{title}: unusable. {str(error).removeprefix('No GPU can be profiled here. ')}")
         return False
-    print(f"\n{backend}: {found['library']}")
-    for device in devices:
-        print(f"  device {device['ordinal']}: {device['name']} ({device['arch']}) {device['uuid']}")
-    try:
-        library.query("permission", backend=backend)
-        print("  counters: permitted")
-    except CollectorError as error:
-        print(f"  counters: unavailable. {error}")
+    print(f"\n{title}: {first}", *rest, sep="\n  ")
     return True
 
 
-def _self_test(backend: str) -> bool:
-    from gpuprof_nb.profiling.self_test import self_test
-
-    print(f"\nself-test of {backend}:")
+def _examine(backend: str) -> list[str]:
+    """The library, the devices, and whether there are counters."""
+    devices = library.query("devices", backend=backend)
+    if not devices:
+        raise CollectorError("The driver sees no GPU.")
     try:
-        checks = list(self_test(_KNOWN_WORK[backend](), backend))
+        if backend == "cupti":
+            library.query("permission", backend=backend)
+            counters = "permitted"
+        else:
+            counters = f"through {find_rocprofv3(Options(backend=backend))}"
     except CollectorError as error:
+        counters = f"unavailable. {error}"
+    return [
+        library.query("backend", backend=backend)["library"],
+        *(f"device {d['ordinal']}: {d['name']} ({d['arch']}) {d['uuid'] or ''}".rstrip() for d in devices),
+        f"counters: {counters}",
+    ]
+
+
+def _self_test(title: str, check: Callable[[str], Iterable[tuple[str, bool, str]]], backend: str) -> bool:
+    print(f"\nself-test of {title}:")
+    sys.stdout.flush()
+    try:
+        checks = list(in_new_process(check, backend))
+    except (CollectorError, TraceError) as error:
         checks = [("known work runs and is captured", False, str(error))]
     for expected, held, seen in checks:
         print(f"  {'ok    ' if held else 'FAILED'} {expected}: {seen}")
+    if not checks:
+        print("  not run, since they are unavailable on this GPU.")
     return all(held for _, held, _ in checks)

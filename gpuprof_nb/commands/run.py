@@ -6,13 +6,15 @@ import argparse
 import os
 import signal
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gpuprof_nb.collector.injection import injection_variables, run_command
 from gpuprof_nb.collector.options import Options, add_capture_flags, seconds
 from gpuprof_nb.model.errors import CollectorError, TraceError
+from gpuprof_nb.profiling.amd.passes import Plan, is_amd, make_plan, run_passes
+from gpuprof_nb.profiling.isolation import in_new_process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,22 +31,28 @@ def _warn(message: str) -> None:
     print(f"gpuprof-nb: {message}", file=sys.stderr, flush=True)
 
 
-def _counter_settings(options: Options) -> tuple[dict[str, object], list[str]]:
+def _counter_request(options: Options) -> tuple[dict[str, object], Plan | None, list[str]]:
+    """The collector's settings, on AMD the passes to run afterwards, and warnings."""
     from gpuprof_nb.profiling.offered import counter_settings
 
-    settings, notes = counter_settings(options)
-    return settings, [note.message for note in notes]
+    if not is_amd(options):
+        settings, notes = counter_settings(options)
+        return {**options.native(), **settings}, None, [note.message for note in notes]
+    traced = replace(options, counters=(), kernel=None, launches=None).native()
+    try:
+        return traced, make_plan(options), []
+    except CollectorError as error:
+        return traced, None, [f"No counters will be collected. {error}"]
 
 
-def _settings(options: Options) -> dict[str, object]:
+def _settings(options: Options) -> tuple[dict[str, object], Plan | None]:
     if not options.counters:
-        return options.native()
-    # In another process, so that this one holds no GPU, and has no threads to take the command's signals.
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        settings, warnings = pool.submit(_counter_settings, options).result()
+        return options.native(), None
+    # So that this process holds no GPU, and has no threads to take the command's signals.
+    settings, plan, warnings = in_new_process(_counter_request, options)
     for message in warnings:
         _warn(message)
-    return {**options.native(), **settings}
+    return settings, plan
 
 
 def run(args: argparse.Namespace) -> int:
@@ -52,29 +60,37 @@ def run(args: argparse.Namespace) -> int:
     if not command:
         raise CollectorError("There is no command to run. Write it after `--`.")
     options = Options.from_arguments(args)
-    window = (
-        seconds("--delay", args.delay),
-        None if args.duration is None else seconds("--duration", args.duration),
-    )
-    if any(args.output.glob("*/capture.json")):
+    delay_s = seconds("--delay", args.delay)
+    duration_s = None if args.duration is None else seconds("--duration", args.duration)
+    windowed = bool(delay_s) or duration_s is not None
+    if any(any(args.output.glob(sign)) for sign in ("*/capture.json", "trace.json", "passes/pass-1")):
         raise TraceError(
             f"{args.output} holds the captures of an earlier run. Remove them, or choose another folder."
         )
     args.output.mkdir(parents=True, exist_ok=True)
-    variables, reason = (
-        {},
-        "no process used a GPU" + (" in that window." if args.duration or window[0] else "."),
-    )
+    variables: dict[str, str] = {}
+    plan, reason = None, f"no process used a GPU{' in that window' * windowed}."
     try:
-        variables = injection_variables(args.output, _settings(options), *window)
+        settings, plan = _settings(options)
+        variables = injection_variables(args.output, settings, delay_s, duration_s)
     except CollectorError as error:
         reason = str(error)
+    if plan and windowed:
+        raise CollectorError(
+            "On AMD, counters come from running the command again, and a window in time would hold other "
+            "kernels each run. Choose them with --kernel and --launches."
+        )
     try:
         status = run_command(command, variables)
     except OSError as error:
         _warn(f"cannot run {command[0]}: {error.strerror}.")
         return 127 if isinstance(error, FileNotFoundError) else 126
-    if count := len(list(args.output.glob("*/capture.json"))):
+    if captures := sorted(path.parent for path in args.output.glob("*/capture.json")):
+        if plan and status:
+            _warn("warning: no counters were collected, because the command failed.")
+        elif plan:
+            status = _add_counters(args.output, captures, plan, command, options)
+        count = len(captures)
         _warn(f"captured {count} process{'es' * (count > 1)}. See `gpuprof-nb summary {args.output}`.")
     else:
         _warn(
@@ -85,3 +101,29 @@ def run(args: argparse.Namespace) -> int:
             signal.signal(-status, signal.SIG_DFL)
         os.kill(os.getpid(), -status)
     return status
+
+
+def _add_counters(
+    output: Path, captures: list[Path], plan: Plan, command: list[str], options: Options
+) -> int:
+    """Run the passes, and save the merged trace in `output`. Returns the status of an interrupted pass, or 0."""
+    numbers = iter(range(1, len(plan.passes) + 1))
+
+    def run_pass(words: Sequence[str], log: Path) -> int:
+        _warn(f"running the command again for counters: pass {next(numbers)} of {len(plan.passes)}.")
+        return run_command(words, {}, log)
+
+    # Hidden, so that the captures still load if this process is killed before the merge.
+    passes = run_passes(plan, command, output / ".passes", run_pass)
+
+    from gpuprof_nb.profiling.amd.merging import with_counters
+    from gpuprof_nb.profiling.recording import save_among
+    from gpuprof_nb.readers.load import load
+
+    trace = with_counters(load(captures), passes, options)
+    save_among(trace, output)
+    (output / ".passes").replace(output / "passes")
+    for note in trace.health.notes:
+        if note.level == "warning":
+            _warn(f"warning: {note.message}")
+    return next((one.status or 0 for one in passes if one.interrupted), 0)

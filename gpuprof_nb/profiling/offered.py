@@ -12,12 +12,18 @@ from gpuprof_nb.collector.options import Options
 from gpuprof_nb.counters import catalogue, selection
 from gpuprof_nb.model.errors import CollectorError, TraceError
 from gpuprof_nb.model.health import Note
+from gpuprof_nb.profiling.amd.passes import is_amd
 from gpuprof_nb.readers.capture import DURATION_COUNTER
 
 _BOTH = (
     "No counters were sampled: the GPU cannot sample while it replays kernels. Profile twice, once with each, "
     "and join the two with gp.reconcile(sampled, counted).merged()."
 )
+_NEW_PROCESS = (
+    "No counters were collected: on AMD they need rocprofv3 and a new process, as `gpuprof-nb run --counters` "
+    "and `%%gpuprofile --counters` use."
+)
+_NO_SAMPLING = "No counters were sampled: that needs an NVIDIA GPU."
 
 
 def present_arch(options: Options) -> str:
@@ -34,12 +40,11 @@ def counter_settings(options: Options) -> tuple[dict[str, object], list[Note]]:
     """
     if not options.counters and not options.sample_ns:
         return {}, []
+    if is_amd(options):
+        return {}, [
+            Note("no_counters", _NEW_PROCESS) if options.counters else Note("no_samples", _NO_SAMPLING)
+        ]
     arch = present_arch(options)
-    if not arch.startswith("sm_"):
-        message = (
-            "Counters inside a running process need an NVIDIA GPU. On AMD, use `gpuprof-nb run --counters`."
-        )
-        return {}, [Note("no_counters", message)]
     try:
         offered = counter_host.offered_names(sampled=not options.counters)
     except CollectorError as error:

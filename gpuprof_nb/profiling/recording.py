@@ -25,6 +25,14 @@ from gpuprof_nb.readers.capture import holds_only_capture, read_capture
 from gpuprof_nb.readers.capture_status import STATUS
 
 
+def save_among(trace: Trace, folder: Path) -> None:
+    """Save into a folder that holds other files. It loads as before until the manifest comes, which is last."""
+    saved = trace.save(folder / ".saved")
+    for file in sorted(saved.iterdir(), key=lambda file: file.name == store.MANIFEST):
+        file.rename(folder / file.name)
+    saved.rmdir()
+
+
 class Destination:
     """Where a capture streams to, and where it ends up.
 
@@ -62,10 +70,7 @@ class Destination:
         if not self._save:
             shutil.rmtree(self.folder, ignore_errors=True)
             return
-        saved = trace.save(self.folder / ".saved")
-        for file in sorted(saved.iterdir(), key=lambda file: file.name == store.MANIFEST):
-            file.rename(self.folder / file.name)
-        saved.rmdir()
+        save_among(trace, self.folder)
         for file in [self.folder / STATUS, *self.folder.glob("*.arrows")]:
             file.unlink()
 

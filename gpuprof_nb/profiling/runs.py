@@ -11,14 +11,21 @@ from pathlib import Path
 from gpuprof_nb.collector.library import Position
 from gpuprof_nb.collector.options import Options
 from gpuprof_nb.collector.positions import Cursor
-from gpuprof_nb.model.errors import CollectorError
+from gpuprof_nb.model import store
+from gpuprof_nb.model.errors import CollectorError, TraceError
 from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.profiling.amd.counted_cell import count_cell, notice
+from gpuprof_nb.profiling.amd.passes import Plan, is_amd, make_plan
+from gpuprof_nb.profiling.isolation import in_new_process
 from gpuprof_nb.profiling.recording import Recording
 
 
 @dataclass
 class Runs:
-    """Iterate over it, and run the code once inside each context that it gives."""
+    """Iterate over it, and run the code once inside each context that it gives.
+
+    For counters on AMD it gives none, and runs the code in new processes itself.
+    """
 
     options: Options
     code: str
@@ -30,12 +37,53 @@ class Runs:
     refused: bool = False
 
     def __iter__(self) -> Iterator[AbstractContextManager[Cursor]]:
+        if plan := self._plan_of_passes():
+            self._run_elsewhere(plan)
+            return
         for _ in range(self.warmup):
             yield nullcontext(Position())
-        for number in range(1, self.repeat + 1):
+        for save in self._folders():
             if not self.refused:  # repeats without a profile would only waste time
-                yield self._profiled(
-                    self.save / f"run-{number}" if self.save and self.repeat > 1 else self.save
+                yield self._profiled(save)
+
+    def _folders(self) -> list[Path | None]:
+        if self.save and self.repeat > 1:
+            return [self.save / f"run-{number}" for number in range(1, self.repeat + 1)]
+        return [self.save] * self.repeat
+
+    def _plan_of_passes(self) -> Plan | None:
+        """None unless counters are wanted from an AMD GPU, and can be had."""
+        try:
+            if not self.options.counters or not is_amd(self.options):
+                return None
+        except CollectorError:
+            return None  # the capture will say why
+        try:
+            return in_new_process(make_plan, self.options)
+        except CollectorError as error:
+            print(f"gpuprofile: running without counters. {error}", file=sys.stderr, flush=True)
+            return None
+
+    def _run_elsewhere(self, plan: Plan) -> None:
+        if self.warmup:
+            raise TraceError(
+                "--warmup cannot reach the new processes that counters need on AMD. Warm up in the cell, "
+                "and choose the later kernels with --launches."
+            )
+        for folder in filter(None, self._folders()):
+            store.check_destination(folder.expanduser())
+        print(f"gpuprofile: {notice(plan)}", file=sys.stderr, flush=True)
+        for save in self._folders():
+            outcome = count_cell(self.code, self.options, plan)
+            self.refused = outcome.trace is None
+            if outcome.trace is not None:
+                self.traces.append(outcome.trace)
+                if save:
+                    outcome.trace.save(save)
+            if outcome.status:
+                raise TraceError(
+                    f"The cell failed (status {outcome.status}) in its new process, where it has to import and "
+                    "make all that it uses."
                 )
 
     @contextmanager

@@ -9,19 +9,13 @@ import time
 import gpuprof_nb as gp
 
 
-def run(machine, code, *flags, setup=True, **keywords):
-    return machine.command(
-        "run", "-o", "out", *flags, "--", sys.executable, machine.script(code, setup), **keywords
-    )
-
-
 def by_rank(machine):
     return dict(gp.load(machine.folder / "out").summary(by="rank").select("rank", "calls").rows())
 
 
 def test_output_and_exit_status_pass_through(machine):
     code = "for _ in range(25): gpu.launch()\nprint('out'); print('err', file=sys.stderr); sys.exit(7)"
-    done = run(machine, code, status=7)
+    done = machine.under_run(code, status=7)
     assert (done.stdout, done.stderr.splitlines()[0]) == ("out\n", "err")
     trace = gp.load(machine.folder / "out")
     assert (trace.kernels.height, trace.health.ok) == (25, True)
@@ -48,7 +42,7 @@ if __name__ == "__main__":
         worker.join()
         assert worker.exitcode == (-signal.SIGTERM if rank == 3 else 0)
 """
-    run(machine, code, setup=False)
+    machine.under_run(code, setup=False)
     assert by_rank(machine) == {1: 10, 2: 20, 3: 30}
     trace = gp.load(machine.folder / "out")
     assert (trace.kernels["pid"].n_unique(), trace.devices.height, trace.health.ok) == (3, 1, True)
@@ -56,7 +50,7 @@ if __name__ == "__main__":
 
 def test_a_killed_worker_leaves_what_it_had_and_its_signal_passes_through(machine):
     code = "for _ in range(40): gpu.launch()\ntime.sleep(1); os.kill(os.getpid(), signal.SIGKILL)"
-    run(machine, code, status=-signal.SIGKILL, RANK="5")
+    machine.under_run(code, status=-signal.SIGKILL, RANK="5")
     assert by_rank(machine) == {5: 40}
     assert "killed" in gp.load(machine.folder / "out").health.messages[0]
 
@@ -68,7 +62,7 @@ def test_a_window_is_taken_from_a_program_that_goes_on(machine):
             time.sleep(max(0, at - time.time()))
             gpu.launch(name)
     """
-    run(machine, code, "--delay", "4s", "--duration", "1.5")
+    machine.under_run(code, "--delay", "4s", "--duration", "1.5")
     assert gp.load(machine.folder / "out").kernels["name"].to_list() == ["inside"]
 
 
@@ -85,13 +79,13 @@ def test_a_signal_sent_to_the_profiler_reaches_the_command(fake):
 
 
 def test_counters_are_collected_from_a_command(cuda):
-    run(cuda, "gpu.launch(ns=4000)", "--counters", "read_bytes")
+    cuda.under_run("gpu.launch(ns=4000)", "--counters", "read_bytes")
     assert gp.load(cuda.folder / "out").metrics("read_bytes")["value"].to_list() == [8000]
 
 
 def test_an_earlier_run_is_not_overwritten(cuda):
-    run(cuda, "gpu.launch()")
-    assert "earlier run" in run(cuda, "print('ran')", status=2).stderr
+    cuda.under_run("gpu.launch()")
+    assert "earlier run" in cuda.under_run("print('ran')", status=2).stderr
 
 
 def test_with_no_gpu_the_command_runs_and_a_warning_says_so(no_gpu):
@@ -103,11 +97,14 @@ def test_with_no_gpu_the_command_runs_and_a_warning_says_so(no_gpu):
 
 def test_the_self_test_passes(machine):
     report = machine.command("doctor", "--self-test").stdout
-    assert (report.count("  ok "), "device 0: " in report) == (6, True)
+    checks = report.partition(f"self-test of {machine.backend}:\n")[2].partition("\n\n")[0]
+    assert (checks.count("  ok "), "device 0: " in report) == (6, True)
+    assert ("ok     two kernels of [6, 10] waves" in report) == (machine.backend != "cupti")
 
 
 def test_the_self_test_fails_where_records_are_lost(fake):
-    assert "FAILED" in fake.command("doctor", "--self-test", status=1, FAKE_drop_every="4").stdout
+    flags = ["--self-test", "--backend", fake.backend]
+    assert "FAILED nothing lost" in fake.command("doctor", *flags, status=1, FAKE_drop_every="4").stdout
 
 
 def test_doctor_gives_the_reason_for_what_is_unusable(cuda, no_gpu):

@@ -31,4 +31,7 @@ def test_starting_and_stopping_under_load_is_clean(linux, tmp_path, sanitize, ba
     assert machine.execute(*fixed_addresses, program, "out", str(CAPTURES), *options, **switches).stderr == ""
     for number in range(CAPTURES):
         trace = gp.load(tmp_path / f"out/{number}")
-        assert (trace.kernels.filter(name="counted").height, trace.source.details["backend"]) == (100, backend)
+        assert (trace.kernels.filter(name="counted").height, trace.source.details["backend"]) == (
+            100,
+            backend,
+        )

@@ -42,6 +42,7 @@ SAME(amd::hip::kSharedBytesPerUnit, hipDeviceAttributeMaxSharedMemoryPerMultipro
 SAME(amd::hip::kHostToHost, hipMemcpyHostToHost) SAME(amd::hip::kHostToDevice, hipMemcpyHostToDevice)
 SAME(amd::hip::kDeviceToHost, hipMemcpyDeviceToHost) SAME(amd::hip::kDeviceToDevice, hipMemcpyDeviceToDevice)
 SAME(sizeof(amd::Dim3), sizeof(dim3))
+SAME(10017, hipDeviceAttributeWallClockRate)  // in collector/hip_work.py
 
 // These two are casts, and so no constant expressions.
 int main() {

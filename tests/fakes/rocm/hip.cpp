@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <deque>
+#include <fstream>
 #include <mutex>
 #include <numeric>
 #include <thread>
@@ -34,6 +35,7 @@ namespace {
 
 constexpr int kQueues = 4;
 constexpr uint64_t kFillKernel = 1;
+constexpr char kFillName[] = "__amd_rocclr_fillBufferAligned";
 
 struct State {
     std::recursive_mutex mutex;
@@ -61,7 +63,7 @@ void start() {
     fake_restrict("ROCR_VISIBLE_DEVICES", state.gpus);
     fake_restrict(std::getenv("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES", state.gpus);
     for (size_t device = 0; device < state.gpus.size(); ++device) state.streams.push_back({int(device)});
-    if (auto* sdk = fake_hooks().queues) sdk->symbol(kFillKernel, "__amd_rocclr_fillBufferAligned");
+    if (auto* sdk = fake_hooks().queues) sdk->symbol(kFillKernel, kFillName);
     started_by = getpid();
     starting = false;
 }
@@ -95,6 +97,15 @@ hipError_t traced(uint32_t operation, uint32_t old_operation, Fill fill, FillOld
 
 hipStream_t resolve(hipStream_t stream) { return stream ? stream : &state.streams[current]; }
 
+// For the fake rocprofv3.
+void log_dispatch(const FakeWork& work) {
+    const char* folder = std::getenv("FAKE_DISPATCH_LOGS");
+    if (!folder || work.kind != FakeWork::Kernel) return;
+    std::ofstream(folder + ("/" + std::to_string(getpid())), std::ios::app)
+        << work.name << ' ' << work.node << ' ' << work.queue << ' ' << work.items << ' ' << work.threads << ' ' << work.start << ' '
+        << work.end << '\n';
+}
+
 uint64_t submit(FakeWork work, hipStream_t handle) {
     {
         LOCK;
@@ -107,7 +118,9 @@ uint64_t submit(FakeWork work, hipStream_t handle) {
     }
     FakeHooks hooks = fake_hooks();
     if (hooks.roctracer) hooks.roctracer->work(work, roctracer_id);
-    if (work.kind == FakeWork::Fill || work.kind == FakeWork::OnDevice) work.kind = FakeWork::Kernel, work.kernel_id = kFillKernel;
+    if (work.kind == FakeWork::Fill || work.kind == FakeWork::OnDevice || (work.kind != FakeWork::Kernel && fake_get("blit_copies")))
+        work.kind = FakeWork::Kernel, work.kernel_id = kFillKernel, work.name = kFillName;
+    log_dispatch(work);
     // Copies are heard at HSA's interface, and kernels in its queues.
     if (auto* sdk = work.kind == FakeWork::Kernel || !hooks.calls ? hooks.queues : hooks.calls) sdk->work(work, sdk_id);
     return work.end;

@@ -40,9 +40,12 @@ const Hsa* started_hsa() {
     const Hsa* hsa = once_loaded<Hsa>("libhsa-runtime64.so");
     std::uint16_t version;
     if (!hsa || hsa->hsa_system_get_info(hsa::kVersionMajor, &version) != hsa::kSuccess) return nullptr;
-    pid_t none = 0;
-    started_in.compare_exchange_strong(none, getpid());
+    note_start();
     return hsa;
+}
+
+void note_start() {
+    if (pid_t none = 0; !started_in) started_in.compare_exchange_strong(none, getpid());
 }
 
 std::string rocm_folder(const Options& options) {

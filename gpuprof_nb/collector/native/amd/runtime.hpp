@@ -36,6 +36,8 @@ struct Hsa {
 const Hip* loaded_hip();
 // Null until the program has begun to use the GPU.
 const Hsa* started_hsa();
+// The GPU is in use in this process, and so cannot be in one that is forked from it.
+void note_start();
 
 // The library folder of the ROCm that the program uses or will use. Throws Absent without a usable GPU driver
 // or a ROCm, and Error in a process that was forked after the GPU had been used.

@@ -267,6 +267,7 @@ class SdkBackend final : public amd::HipBackend {
 
     static void on_symbol(CallbackRecord record, void*, void* data) {
         if (record.phase != kEnter || record.operation != kKernelSymbolOperation) return;
+        amd::note_start();
         self(data).records_.add_symbol(*static_cast<const KernelSymbol*>(record.payload));
         self(data).on_first_use();
     }

@@ -196,6 +196,7 @@ RoctracerBackend& backend() {
 
 void on_hsa_startup() {
     if (loaded_libraries("libamdhip64.so").empty()) return;
+    amd::note_start();
     OwnCalls own;
     inside_startup = true;
     backend().on_startup();

@@ -1,0 +1,75 @@
+"""A cell with counters. They cannot start in a running process, so the cell runs in new ones."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from gpuprof_nb.collector.options import Options
+from gpuprof_nb.model.health import Note
+from gpuprof_nb.model.trace import Trace
+from gpuprof_nb.model.units import counted
+from gpuprof_nb.profiling.amd.merging import with_counters
+from gpuprof_nb.profiling.amd.passes import Plan, run_passes
+from gpuprof_nb.readers.load import load
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trace: Trace | None
+    status: int
+    """Of the run for the timeline. If that fails, there are no passes."""
+
+
+def notice(plan: Plan) -> str:
+    return (
+        f"Counters on AMD need new processes, so this cell runs in {len(plan.passes) + 1}: one for the timeline, "
+        f"and {counted(len(plan.passes), 'pass', 'passes')} under rocprofv3. The notebook's variables and imports "
+        "are not there, and the cell's own do not come back."
+    )
+
+
+def count_cell(source: str, options: Options, plan: Plan) -> Outcome:
+    with tempfile.TemporaryDirectory(prefix="gpuprof-") as scratch:
+        folder = Path(scratch)
+        traced = replace(options, counters=(), kernel=None, launches=None)
+        (request := folder / "cell.json").write_text(
+            json.dumps({"source": source, "options": asdict(traced)})
+        )
+        command = [sys.executable, "-u", "-m", "gpuprof_nb.profiling.amd.lone_cell", str(request)]
+        status = _run_shown([*command, str(saved := folder / "timeline")])
+        if not saved.exists():
+            return Outcome(None, status)
+        trace = load(saved)
+        trace = trace.replace(replace(trace.source, paths=()))
+        if status:
+            note = Note("no_counters", "No counters were collected, because the cell failed.")
+            return Outcome(trace.replace(health=trace.health.with_notes(note)), status)
+        if trace.height("kernels"):
+            trace = with_counters(trace, run_passes(plan, command, folder, _run_logged), options)
+        return Outcome(trace, status)
+
+
+def _run_shown(command: Sequence[str]) -> int:
+    """Through `sys.stdout`, since a notebook does not always show what goes to the file descriptor."""
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        text=True, errors="replace",
+    ) as process:  # fmt: skip
+        try:
+            for line in process.stdout or ():
+                print(line, end="", flush=True)
+        except KeyboardInterrupt:
+            process.kill()
+            raise
+    return process.returncode
+
+
+def _run_logged(command: Sequence[str], log: Path) -> int:
+    with log.open("wb") as file:
+        return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file)

@@ -1,0 +1,21 @@
+"""Questions about the GPU, asked where they cannot start a runtime in this process, nor crash it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from multiprocessing import get_context
+from typing import TypeVar
+
+from gpuprof_nb.model.errors import CollectorError
+
+T = TypeVar("T")
+
+
+def in_new_process(function: Callable[..., T], *arguments: object) -> T:
+    try:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            return pool.submit(function, *arguments).result()
+    except BrokenProcessPool as error:
+        raise CollectorError("The process that was examining the GPU crashed.") from error
