@@ -8,6 +8,7 @@ from collections import deque
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gpuprof_nb.model.tables import SCHEMAS
 from gpuprof_nb.model.trace import Trace
 
 if TYPE_CHECKING:
@@ -26,10 +27,14 @@ def show(result: Any) -> None:
     """Display a trace, a comparison or a reconciliation."""
     marker = new_marker()
     publish_summary(result, marker)
-    if is_attended():
+    if is_attended() and not _is_blank(result):
         from gpuprof_nb.views.widget import TraceView
 
         publish_passing(TraceView(result, marker=marker))
+
+
+def _is_blank(result: object) -> bool:
+    return isinstance(result, Trace) and not any(map(result.height, SCHEMAS.keys() - {"devices", "peaks"}))
 
 
 def new_marker() -> str:

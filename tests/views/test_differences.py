@@ -4,6 +4,7 @@ from gpuprof_nb import compare, reconcile
 from gpuprof_nb.model.health import Health, Note
 from gpuprof_nb.views import differences
 from tests.traces import call, kernel, span, trace_of
+from tests.views.test_data import contents
 
 HOSTILE = "<script>alert(1)</script>\x1b[2J"
 
@@ -36,11 +37,11 @@ def test_made_up_and_damaged_data_is_called_so(result):
 
 
 def test_a_report_can_leave_out_code_and_paths(result, tmp_path):
-    assert "private" in result.to_html(tmp_path / "all.html").read_text()
-    page = result.to_html(tmp_path / "shared.html", source=False, hosts=False).read_text()
-    assert "private" not in page
-    assert "secret" not in page
-    assert "repaired: 1" in page
+    assert b"private" in contents(result.to_html(tmp_path / "all.html"))
+    page = contents(result.to_html(tmp_path / "shared.html", source=False, hosts=False))
+    assert b"private" not in page
+    assert b"secret" not in page
+    assert b"trace.json was repaired" in page
 
 
 def test_instances_with_one_short_name_get_different_labels():

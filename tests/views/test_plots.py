@@ -11,7 +11,6 @@ from gpuprof_nb import TraceError
 from gpuprof_nb.model.build import build_trace
 from gpuprof_nb.model.source import Source
 from gpuprof_nb.views.chart_display import VEGA_LITE, offline
-from gpuprof_nb.views.difference_charts import ComparisonPlots, ReconciliationPlots
 from tests.corpus import SAMPLES
 from tests.counters.recordings import MI210, counted_trace
 from tests.counters.test_limits import h100_roofline_trace
@@ -130,11 +129,11 @@ def test_the_views_pictures_are_charts_too():
 
 def test_differences_are_charts_too():
     folder = SAMPLES / "synthetic_rocprof"
-    plots = ReconciliationPlots(gp.reconcile(folder / "v1_hip_trace", folder / "v2_kernel_trace"))
+    plots = gp.reconcile(folder / "v1_hip_trace", folder / "v2_kernel_trace").plot
     assert drawn(plots.bridge(), "after")[-2:] == pytest.approx([5.730435] * 2)
     assert drawn(plots.lanes(), "cause").count("dropped") == 4
     change = gp.compare(*(SAMPLES / f"transformer/kineto-{name}.json.gz" for name in ("a", "gelu")))
-    assert "reduce[sum]" in json.dumps(ComparisonPlots(change).ratios().to_dict())
+    assert "reduce[sum]" in json.dumps(change.plot.ratios().to_dict())
 
 
 def test_combined_charts_show_without_a_network_too():

@@ -130,3 +130,13 @@ def test_a_kernel_gets_the_tables_before_any_finding_is_sought(monkeypatch):
     monkeypatch.setattr("IPython.display.display", Output)
     notebook.show(trace)
     assert events == ["tables", "sought", "with findings"]
+
+
+def test_a_trace_with_nothing_in_it_gets_no_widget(monkeypatch):
+    widgets = []
+    monkeypatch.setattr(notebook, "is_attended", lambda: True)
+    monkeypatch.setattr(notebook, "publish_passing", widgets.append)
+    notebook.show(trace_of())
+    assert not widgets
+    notebook.show(trace_of(kernel()))
+    assert len(widgets) == 1

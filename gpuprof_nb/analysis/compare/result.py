@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -13,9 +13,13 @@ from gpuprof_nb.analysis.compare import times, wording
 from gpuprof_nb.analysis.compare.counters import compare_counters
 from gpuprof_nb.analysis.compare.measuring import measure
 from gpuprof_nb.analysis.compare.runs import Runs
-from gpuprof_nb.analysis.reconcile.inputs import for_sharing, totals_only
+from gpuprof_nb.analysis.reconcile.inputs import totals_only
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.trace import PathLike
+
+if TYPE_CHECKING:
+    from gpuprof_nb.views.difference_charts import ComparisonPlots
+    from gpuprof_nb.views.widget import TraceView
 
 KEYS = ("name", *attribution.KEYS)
 
@@ -69,16 +73,24 @@ class Comparison:
             self.kernels.columns
         )
 
+    @property
+    def plot(self) -> ComparisonPlots:
+        """altair charts: `c.plot.ratios()`."""
+        from gpuprof_nb.views.difference_charts import ComparisonPlots
+
+        return ComparisonPlots(self)
+
+    def view(self, part: str | None = None) -> TraceView:
+        """The interactive view, or one part of it."""
+        from gpuprof_nb.views.widget import TraceView
+
+        return TraceView(self, part)
+
     def to_html(self, path: PathLike, *, source: bool = True, hosts: bool = True) -> Path:
         """Write one file that needs no network. `source=False` leaves out code, and `hosts=False` paths."""
         from gpuprof_nb.views.report import write_report
 
-        shared = copy.copy(self)
-        shared.before, shared.after = (
-            tuple(for_sharing(trace, source=source, hosts=hosts) for trace in side)
-            for side in (self.before, self.after)
-        )
-        return write_report(shared, path, source=source, hosts=hosts)
+        return write_report(self, path, source=source, hosts=hosts)
 
     def __str__(self) -> str:
         from gpuprof_nb.views.differences import text

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from pathlib import PurePath
 
 from gpuprof_nb.model.errors import TraceError
@@ -37,17 +36,3 @@ def describe(trace: Trace) -> str:
 
 def totals_only(trace: Trace) -> bool:
     return not trace.height("kernels") and bool(trace.height("totals"))
-
-
-def for_sharing(trace: Trace, *, source: bool, hosts: bool) -> Trace:
-    """The trace as a report may describe it: without its code, or without anything that holds a path."""
-    about, health = trace.source, trace.health
-    if not source:
-        about = replace(about, code=None)
-    if not hosts:
-        about = replace(about, paths=())
-        notes = (
-            replace(note, message=f"{note.kind.replace('_', ' ')}: {note.count:,}") for note in health.notes
-        )
-        health = replace(health, notes=tuple(notes))
-    return trace.replace(source=about, health=health)

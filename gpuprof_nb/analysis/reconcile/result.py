@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from gpuprof_nb.analysis.reconcile.clocks import on_first_clock
-from gpuprof_nb.analysis.reconcile.inputs import for_sharing
 from gpuprof_nb.analysis.reconcile.merging import best_timeline, merge
 from gpuprof_nb.analysis.reconcile.table import MatchTable
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.health import Note
 from gpuprof_nb.model.trace import PathLike, Trace
+
+if TYPE_CHECKING:
+    from gpuprof_nb.views.difference_charts import ReconciliationPlots
+    from gpuprof_nb.views.widget import TraceView
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,12 +69,24 @@ class Reconciliation:
         base = best_timeline(self._table.sides) if timeline is None else self._checked(timeline)
         return merge(self._table, base, [own and self._same_work[base] for own in self._same_work])
 
+    @property
+    def plot(self) -> ReconciliationPlots:
+        """altair charts: `r.plot.bridge()` and `r.plot.lanes()`."""
+        from gpuprof_nb.views.difference_charts import ReconciliationPlots
+
+        return ReconciliationPlots(self)
+
+    def view(self, part: str | None = None) -> TraceView:
+        """The interactive view, or one part of it."""
+        from gpuprof_nb.views.widget import TraceView
+
+        return TraceView(self, part)
+
     def to_html(self, path: PathLike, *, source: bool = True, hosts: bool = True) -> Path:
         """Write one file that needs no network. `hosts=False` leaves out paths."""
         from gpuprof_nb.views.report import write_report
 
-        traces = tuple(for_sharing(trace, source=source, hosts=hosts) for trace in self.traces)
-        return write_report(replace(self, traces=traces), path, source=source, hosts=hosts)
+        return write_report(self, path, source=source, hosts=hosts)
 
     def _checked(self, index: int) -> int:
         if not isinstance(index, int) or not 0 <= index < len(self.traces):

@@ -158,12 +158,11 @@ def test_python_reads_what_is_selected_and_parts_are_linked(lab):
 def test_differences_and_charts_show_and_can_be_selected(lab):
     notebook = lab(
         SETUP
-        + "from gpuprof_nb.views.widget import TraceView\n"
         + f"folder = '{SAMPLES}/synthetic_rocprof/'\n"
         + "r = gp.reconcile(folder + 'v1_hip_trace', folder + 'v2_kernel_trace')\nr",
-        "print(TraceView(r).selection['kernel_id_0'].len(), set(TraceView(r).selection['cause']))",
+        "print(r.view().selection['kernel_id_0'].len(), set(r.view().selection['cause']))",
         f"c = gp.compare(*(f'{SAMPLES}/transformer/kineto-{{n}}.json.gz' for n in ('a', 'gelu')))\nc",
-        "print(sorted(TraceView(c).selection['verdict']))",
+        "print(sorted(c.view().selection['verdict']))",
         "t.plot.summary() | t.plot.durations()",
     )
     rows_of(notebook.run(0), "From A to B").filter(has_text="dropped").click()
