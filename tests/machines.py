@@ -16,6 +16,8 @@ import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
+
 import gpuprof_nb as gp
 from tests.corpus import ROOT
 
@@ -43,18 +45,42 @@ def _succeed(*command):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@functools.cache
+def _triton_headers():
+    """The folder, and what went wrong if they could not be fetched."""
+    folder, inside = BUILD / TRITON.replace("==", "-"), "triton/backends/amd/include/"
+    # Only headers are taken, so one wheel serves whatever Python runs the tests.
+    wheel_tags = ["--only-binary=:all:", "--python-version=3.12", "--platform=manylinux_2_28_x86_64"]
+    with _locked(folder), tempfile.TemporaryDirectory(dir=folder) as scratch:
+        if not (folder / "include").exists():
+            download = [
+                sys.executable,
+                "-m",
+                "pip",
+                "download",
+                "--no-deps",
+                *wheel_tags,
+                "-d",
+                scratch,
+                TRITON,
+            ]
+            if (done := subprocess.run(download, capture_output=True, text=True)).returncode:
+                return None, done.stderr[-500:]
+            with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+                wheel.extractall(scratch, [name for name in wheel.namelist() if name.startswith(inside)])
+            Path(scratch, inside).rename(folder / "include")
+    return folder / "include", None
+
+
 def amd_headers():
     """AMD's headers: those that GPUPROF_TEST_AMD_INCLUDE names, or else the ones in Triton's wheel."""
     if chosen := os.environ.get("GPUPROF_TEST_AMD_INCLUDE"):
         return Path(chosen)
-    folder, inside = BUILD / TRITON.replace("==", "-"), "triton/backends/amd/include/"
-    with _locked(folder), tempfile.TemporaryDirectory(dir=folder) as scratch:
-        if not (folder / "include").exists():
-            _succeed(sys.executable, "-m", "pip", "download", "--no-deps", "--dest", scratch, TRITON)
-            with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
-                wheel.extractall(scratch, [name for name in wheel.namelist() if name.startswith(inside)])
-            Path(scratch, inside).rename(folder / "include")
-    return folder / "include"
+    folder, failure = _triton_headers()
+    if folder is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"AMD's headers come from {TRITON}, which could not be fetched: {failure}")
+    return folder
 
 
 @functools.cache

@@ -14,7 +14,7 @@ from gpuprof_nb.collector.positions import Cursor
 from gpuprof_nb.model import store
 from gpuprof_nb.model.errors import CollectorError, TraceError
 from gpuprof_nb.model.trace import Trace
-from gpuprof_nb.profiling.amd.counted_cell import count_cell, notice
+from gpuprof_nb.profiling.amd.counted_cell import INTERRUPTED, count_cell, notice
 from gpuprof_nb.profiling.amd.passes import Plan, is_amd, make_plan
 from gpuprof_nb.profiling.isolation import in_new_process
 from gpuprof_nb.profiling.recording import Recording
@@ -80,6 +80,8 @@ class Runs:
                 self.traces.append(outcome.trace)
                 if save:
                     outcome.trace.save(save)
+            if outcome.status == INTERRUPTED:
+                raise KeyboardInterrupt
             if outcome.status:
                 raise TraceError(
                     f"The cell failed (status {outcome.status}) in its new process, where it has to import and "

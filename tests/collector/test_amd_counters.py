@@ -166,3 +166,7 @@ def test_a_cell_is_counted_in_new_processes_and_says_so(sdk):
         assert "name 'blocks' is not defined" in reply.stdout
         assert "has to import and make all that it uses" in reply.stderr
         assert kernel.value("(t.kernels.height, t.counters.height, t.health.ok)") == (1, 0, False)
+
+        reply = kernel.run(cell + "import time; print('now'); time.sleep(60)", "error", interrupt_on="now")
+        assert "KeyboardInterrupt" in reply.tracebacks[0]
+        assert kernel.value("(t.kernels.height, 'sleep' in t.source.code)") == (1, True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -18,12 +19,15 @@ from gpuprof_nb.profiling.amd.merging import with_counters
 from gpuprof_nb.profiling.amd.passes import Plan, run_passes
 from gpuprof_nb.readers.load import load
 
+INTERRUPTED = -signal.SIGINT
+_SAVING_S = 5
+
 
 @dataclass(frozen=True)
 class Outcome:
     trace: Trace | None
     status: int
-    """Of the run for the timeline. If that fails, there are no passes."""
+    """Of the run for the timeline, after whose failure there are no passes; or INTERRUPTED."""
 
 
 def notice(plan: Plan) -> str:
@@ -48,10 +52,12 @@ def count_cell(source: str, options: Options, plan: Plan) -> Outcome:
         trace = load(saved)
         trace = trace.replace(replace(trace.source, paths=()))
         if status:
-            note = Note("no_counters", "No counters were collected, because the cell failed.")
+            note = Note("no_counters", "No counters were collected, because the cell did not finish.")
             return Outcome(trace.replace(health=trace.health.with_notes(note)), status)
         if trace.height("kernels"):
-            trace = with_counters(trace, run_passes(plan, command, folder, _run_logged), options)
+            passes = run_passes(plan, command, folder, _run_logged)
+            trace = with_counters(trace, passes, options)
+            status = INTERRUPTED if passes[-1].interrupted else 0
         return Outcome(trace, status)
 
 
@@ -65,11 +71,17 @@ def _run_shown(command: Sequence[str]) -> int:
             for line in process.stdout or ():
                 print(line, end="", flush=True)
         except KeyboardInterrupt:
-            process.kill()
-            raise
+            try:  # the interrupt has reached it too
+                process.communicate(timeout=_SAVING_S)
+            except (subprocess.TimeoutExpired, KeyboardInterrupt):
+                process.kill()
+            return INTERRUPTED
     return process.returncode
 
 
 def _run_logged(command: Sequence[str], log: Path) -> int:
     with log.open("wb") as file:
-        return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
+        try:
+            return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
+        except KeyboardInterrupt:
+            return INTERRUPTED
