@@ -25,6 +25,8 @@ from gpuprof_nb.model.build import build_trace
 from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.views import scripts, summary
+from gpuprof_nb.views.data import sections
+from gpuprof_nb.views.data.packing import pack
 
 PEER_SPANS = 20_000
 LINES = 8
@@ -85,6 +87,14 @@ def say(label: str, times: list[float]) -> float:
     return statistics.median(times)
 
 
+def kernels_work(trace: Trace) -> float:
+    began = time.perf_counter()
+    summary.html(trace)
+    for name in ("about", "work"):
+        pack(sections.section(trace, name))
+    return 1e3 * (time.perf_counter() - began)
+
+
 def first_paint(page: Page, report: Path) -> float:
     page.goto(report.as_uri())
     return float(page.wait_for_function("() => window.painted").json_value())
@@ -131,6 +141,7 @@ def main() -> None:
         print(f"report: {report.stat().st_size / 1e6:.1f} MB in {seconds:.1f} s")
         print(f"report of 200 dispatches: {small.stat().st_size / 1e6:.2f} MB")
         say("static summary of 100,000 kernels", summaries)
+        say("a kernel's work before the widget paints", [kernels_work(trace.replace()) for _ in range(3)])
         page = browser.new_page(viewport={"width": 1280, "height": 1100})
         page.add_init_script(FIRST_PAINT)
         say("first paint", [first_paint(page, report) for _ in range(3)])

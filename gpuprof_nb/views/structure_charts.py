@@ -87,6 +87,7 @@ def ranks_chart(trace: Trace, value: str | None) -> Chart:
         .agg(value=pl.col(value).max() / size)
         .sort("rank", "step")
     )
+    highest = cells.select(pl.col("value").max()).item() or 1
     notes = [f"A column is the highest of {together:,} steps."] if together > 1 else []
     chart: Chart = (
         Chart(cells, title=title(trace, STEP_VALUES[value], notes), height=min(24 * ranks, 448))
@@ -95,7 +96,7 @@ def ranks_chart(trace: Trace, value: str | None) -> Chart:
         .encode(
             x=alt.X("step:O", title="Step", axis=alt.Axis(labelOverlap=True, labelAngle=0, ticks=False)),
             y=alt.Y("rank:O", title="Rank", axis=alt.Axis(labelOverlap=True, ticks=False)),
-            color=alt.Color("value:Q", title=unit, scale=alt.Scale(scheme="viridis", zero=True, nice=True)),
+            color=alt.Color("value:Q", title=unit, scale=alt.Scale(scheme="viridis", domain=[0, highest])),
             tooltip=["rank:O", "step:O", alt.Tooltip("value:Q", title=unit, format=".3~r")],
         )
     )

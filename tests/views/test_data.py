@@ -69,6 +69,22 @@ def test_a_large_store_is_read_a_rank_at_a_time_and_its_selection_is_exact(monke
     assert selected_work(trace, selection, "kernels").equals(trace.kernels.filter(wanted))
 
 
+def test_the_report_of_a_large_store_never_holds_a_whole_table(monkeypatch, tmp_path):
+    monkeypatch.setattr(pieces, "MOST_DISPATCHES", 1000)
+    monkeypatch.setattr(work, "MOST_BLOCKS", 600)
+    monkeypatch.setattr(host, "MOST_EVENTS", 600)
+    trace, collect, heights = many_ranks(4, 2000), pl.LazyFrame.collect, []
+
+    def counting(*arguments, **options):
+        frame = collect(*arguments, **options)
+        heights.append(frame.height)
+        return frame
+
+    monkeypatch.setattr(pl.LazyFrame, "collect", counting)
+    assert b"8,000 kernels on 4 GPUs" in contents(trace.to_html(tmp_path / "report.html"))
+    assert max(heights) == 2000
+
+
 def test_a_key_that_makes_too_many_groups_goes_and_the_view_says_so(monkeypatch):
     monkeypatch.setattr(pieces, "MOST_DISPATCHES", 10)
     monkeypatch.setattr(work, "MOST_BINS", 10)

@@ -36,7 +36,10 @@ def nodes(trace: Trace, *, shapes: bool, kernels: bool, frames: bool) -> pl.Data
         links.append(sites.filter(pl.col(key) >= 0).select("item", row=key, height=pl.lit(height, INT)))
     chain = pl.concat(links, rechunk=True)
     chain = chain.hstack(paths.described(trace, chain["row"], *_LABEL)).with_columns(
-        line=pl.when(pl.col("kind") == "line").then("line"), shapes=pl.when(shapes).then("shapes")
+        # Steps that each have their own name would cut the tree into slivers.
+        pl.col("name").cast(TEXT).str.replace(r"^ProfilerStep#\d+$", "ProfilerStep#*").cast(NAME),
+        line=pl.when(pl.col("kind") == "line").then("line"),
+        shapes=pl.when(shapes).then("shapes"),
     )
     bare = sites if kernels else sites.join(chain, on="item", how="anti")
     leaves = bare.select(

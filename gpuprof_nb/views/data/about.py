@@ -198,4 +198,6 @@ def _files(paths: tuple[str, ...]) -> str:
 
 
 def _detail(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{key}={own!r}" for key, own in value.items()]
     return clipped(", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value), 300)

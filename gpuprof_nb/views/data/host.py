@@ -24,9 +24,9 @@ def event_count(trace: Trace) -> int:
     return trace.height("ranges") + trace.height("api_calls")
 
 
-def section(trace: Trace, most: int = MOST_EVENTS) -> dict[str, Any]:
+def section(trace: Trace, most: int | None = None) -> dict[str, Any]:
     """Every event; or past `most` of them, that many blocks and no link from a launch to its kernel."""
-    count, origin = event_count(trace), origin_ns(trace)
+    count, origin, most = event_count(trace), origin_ns(trace), most or MOST_EVENTS
     if count <= most:
         events = _events(trace, origin).sort(
             "start", "duration", descending=[False, True], maintain_order=True

@@ -230,6 +230,25 @@ def test_ops_and_idle_time_are_shown_and_an_op_selects_its_work(report):
         expect_column(page, "GPUs", title, [time])
 
 
+def test_the_flame_joins_numbered_steps_and_selects_them_all(report):
+    rows = []
+    for n in range(3):
+        at = 1 + 100 * n
+        rows += [span(f"ProfilerStep#{n}", at, at + 9), call(start=at, end=at + 1, correlation_id=n)]
+        rows += [kernel("k", at + 10, at + 30, correlation_id=n)]
+    page = report(trace_of(*rows, kernel("later", 900, 910)))
+    page.get_by_role("tab", name="Flame").click()
+    page.locator(".flame").get_by_role("button", name="ProfilerStep").click()
+    expect(status(page)).to_have_text("Selected: 60 ns in 3 kernels")
+
+
+def test_no_number_is_cut_short(report):
+    page = report(trace_of(row("totals", raw_name="k", calls=123_456_789_012, total_ns=10**15)))
+    expect_column(page, "Kernels", "Calls", ["123,456,789,012"])
+    cells = rows_of(page, "Kernels").get_by_role("gridcell")
+    assert cells.evaluate_all("cells => cells.every(cell => cell.scrollWidth <= cell.clientWidth)")
+
+
 def test_ranks_show_who_waited_for_whom(report):
     def all_reduce(rank, step):  # rank 2 comes 4 ms late, and the transfer takes 1 ms
         end = (10 * step + 6) * MS

@@ -73,7 +73,6 @@ export class GroupSums extends Sums {
 export class Totals extends Sums {
   /** The labels that have any selected work. */
   readonly present: Int32Array;
-  readonly allCalls: number;
   readonly allTime: number;
   private work: Work;
   private groups: Buckets;
@@ -104,7 +103,6 @@ export class Totals extends Sums {
       if (count === 0) this.total[label] = this.least[label] = this.most[label] = NaN;
     });
     this.present = Int32Array.from(dimension.labels.keys()).filter((label) => this.groups.size(label));
-    this.allCalls = this.calls.reduce((sum, count) => sum + count, 0);
     const anyTimed = this.timed.some((count) => count !== 0);
     this.allTime = anyTimed ? this.total.reduce((sum, time) => sum + (time || 0), 0) : NaN;
   }
@@ -169,10 +167,17 @@ export class Totals extends Sums {
       const scale = bins / Math.log(high / low);
       const { duration, sums } = this.work;
       const rows = this.unordered(label);
+      const binOf = (time: number) =>
+        Math.min(Math.floor(Math.log(Math.max(time, low) / low) * scale), bins - 1);
       for (let i = 0; i < rows.length; i++) {
-        if (duration[rows[i]] < 0) continue;
-        const bin = Math.floor(Math.log(Math.max(duration[rows[i]], low) / low) * scale);
-        counts[Math.min(bin, bins - 1)] += sums ? sums.count[rows[i]] : 1;
+        const row = rows[i];
+        if (duration[row] < 0) continue;
+        if (!sums) counts[binOf(duration[row])]++;
+        else {
+          // Put at their mean, the rows would leave gaps that the durations have not.
+          const [first, last] = [binOf(sums.least[row]), binOf(sums.most[row])];
+          for (let bin = first; bin <= last; bin++) counts[bin] += sums.count[row] / (last - first + 1);
+        }
       }
       this.histograms.set(key, counts);
     }

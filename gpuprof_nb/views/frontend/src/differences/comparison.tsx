@@ -68,7 +68,7 @@ function columnsOf(key: string, rows: Compared[]): TableColumn[] {
       : numeric(title, (row) => (rows[row][`calls_${name}`] ? rows[row][`${name}_ns`] : null), format.time);
   const calls = (row: number) =>
     [...new Set([rows[row].calls_before, rows[row].calls_after].map(format.count))].join(" → ");
-  return [
+  const columns: TableColumn[] = [
     {
       ...textual(key === "counters" ? "Kernel" : TITLES[key], (row) => rows[row].label, 170, 4),
       cell: (row) => <Name label={rows[row].label} full={rows[row].name} />,
@@ -106,6 +106,8 @@ function columnsOf(key: string, rows: Compared[]): TableColumn[] {
       ),
     },
   ];
+  const main = ["Counter", "Change", "Per call", "Verdict"];
+  return columns.map((column, i) => ({ ...column, minor: i > 0 && !main.includes(column.title) }));
 }
 
 export function ComparisonView({

@@ -40,7 +40,7 @@ function Bridge({ steps, about, selection }: Props & { steps: Step[] }) {
     {
       title: `From ${about.labels[0]} to ${about.labels[steps[0].to]}`,
       width: 300,
-      narrow: 170,
+      narrow: 160,
       text: true,
       cell: (row) => (steps[row].whole ? <b>{steps[row].label}</b> : steps[row].label),
     },

@@ -91,14 +91,16 @@ export function launchedIn(
   };
 }
 
-/** The same for all ranges of one name, and of these input shapes if any are given. */
+/** The same for all ranges of one name (`#*` is any step), and of these input shapes if any are given. */
 function launchedInAny(
   { spans, items, lanes, launchedBy }: HostEvents,
   name: string,
   shapes?: string | null,
 ): (row: number) => boolean {
   const named = items.name.map(
-    (own, item) => own === name && (shapes === undefined || items.shapes[item] === shapes),
+    (own, item) =>
+      (own === name || own?.replace(/#\d+$/, "#*") === name) &&
+      (shapes === undefined || items.shapes[item] === shapes),
   );
   const openUntil = new Float64Array(lanes.label.length).fill(-Infinity);
   const inside = new Uint8Array(spans.item.length);

@@ -28,6 +28,11 @@ const PREFIXES: Units = [
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
 const significant = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
 
+const threeDigits = new Intl.NumberFormat("en-US", {
+  minimumSignificantDigits: 3,
+  maximumSignificantDigits: 3,
+});
+
 const isKnown = (value: Value): value is number => Number.isFinite(value);
 
 function unitFor(value: number, units: Units): [number, string] {
@@ -76,7 +81,7 @@ export function quantity(value: Value, unit: string | null | undefined): string 
   if (unit === "ns") return time(value);
   if (unit && ["byte/s", "FLOP/s", "FLOP", "Hz"].includes(unit)) {
     const [size, prefix] = unitFor(value, PREFIXES);
-    return `${significant.format(value / size)} ${prefix}${unit.replace("byte", "B")}`;
+    return `${value ? threeDigits.format(value / size) : 0} ${prefix}${unit.replace("byte", "B")}`;
   }
   if (unit?.endsWith("/s") && Math.abs(value) >= 1e6) {
     const [size, prefix] = unitFor(value, PREFIXES);

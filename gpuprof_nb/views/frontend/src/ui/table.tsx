@@ -10,6 +10,8 @@ export interface TableColumn {
   grows?: number;
   /** Its width in a narrow table. */
   narrow?: number;
+  /** In a narrow table it comes after the others. */
+  minor?: boolean;
   /** Stands beside the title, as a legend. */
   colour?: string;
   text?: boolean;
@@ -41,11 +43,19 @@ const ROW = 26;
 const TALLEST = 8e6; // Browsers cut elements off at some millions of pixels, so longer tables scroll faster.
 
 const NARROW = 560;
+const PADDING = 17;
+
+/** At most, in the widest of the fonts. */
+const widthOfNumber = (text: string) =>
+  Math.ceil(8.3 * text.length - 4 * (text.match(/[ ,.]/g)?.length ?? 0));
 
 /** Where columns do not fit, the edge falls between two of them: a number cut short reads as another. */
-function widthsWithin(room: number, columns: TableColumn[]): number[] {
-  const widths = columns.map(({ width, narrow, grows }) =>
-    room < NARROW ? (narrow ?? (grows ? Math.min(width, 140) : width)) : width,
+function widthsWithin(room: number, columns: TableColumn[], needed: Map<string, number>): number[] {
+  const widths = columns.map(({ title, width, narrow, grows }) =>
+    Math.max(
+      room < NARROW ? (narrow ?? (grows ? Math.min(width, 140) : width)) : width,
+      needed.get(title) ?? 0,
+    ),
   );
   let left = room;
   for (const width of widths) {
@@ -64,13 +74,16 @@ function widthsWithin(room: number, columns: TableColumn[]): number[] {
 }
 
 /** A table of any length: only the rows in sight exist. */
-export function Table({ label, rows, columns, most = 10, chosen, reveal, onChoose, ...props }: Props) {
+export function Table({ label, rows, most = 10, chosen, reveal, onChoose, ...props }: Props) {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const [width, height] = useSize(scroller);
   const [sort, setSort] = useState(props.sort);
   const [scroll, setScroll] = useState(0);
   const [cursor, setCursor] = useState(0);
+  const needed = useRef(new Map<string, number>()).current; // only grows, so that scrolling does not shake it
+  const columns =
+    width < NARROW ? [...props.columns].sort((a, b) => Number(!!a.minor) - Number(!!b.minor)) : props.columns;
   const key = columns.find((column) => column.title === sort?.title)?.key;
   const order = useMemo(() => (key && sort ? sorted(rows, key, sort.descending) : rows), [rows, sort, !key]);
 
@@ -118,7 +131,13 @@ export function Table({ label, rows, columns, most = 10, chosen, reveal, onChoos
     moveTo(0);
   };
 
-  const widths = widthsWithin(width, columns);
+  const cells = shown.map((row) => columns.map((column) => column.cell(row)));
+  columns.forEach(({ title, text }, i) => {
+    for (const { [i]: cell } of text ? [] : cells)
+      if (typeof cell === "string")
+        needed.set(title, Math.max(needed.get(title) ?? 0, widthOfNumber(cell) + PADDING));
+  });
+  const widths = widthsWithin(width, columns, needed);
   const style = {
     "--columns": columns
       .map(({ grows }, i) => (grows ? `minmax(${widths[i]}px,${grows}fr)` : `${widths[i]}px`))
@@ -179,9 +198,9 @@ export function Table({ label, rows, columns, most = 10, chosen, reveal, onChoos
               onChoose?.(row);
             }}
           >
-            {columns.map((column) => (
+            {columns.map((column, i) => (
               <div key={column.title} role="gridcell" class={column.text ? "text" : ""}>
-                {column.cell(row)}
+                {cells[offset][i]}
               </div>
             ))}
           </div>
