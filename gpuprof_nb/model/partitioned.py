@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -80,21 +80,14 @@ def without_nulls(table: pl.LazyFrame) -> pl.DataFrame:
     return table.select([name for name, count in counts.items() if count] or pl.all()).collect()
 
 
-def write_part(
-    trace: Trace,
-    folder: Path,
-    inputs: list[tuple[str, int, int]],
-    compression: Literal["zstd", "lz4"] = "zstd",
-) -> None:
+def write_part(trace: Trace, folder: Path, inputs: list[tuple[str, int, int]]) -> None:
     """Whole or not at all."""
     with replacing(folder) as staging:
         rows, sizes = {}, {}
         for table in SCHEMAS:
             if table != "devices" and trace.height(table):
                 file = staging / f"{table}.parquet"
-                without_nulls(trace.scan(table)).write_parquet(
-                    file, compression=compression, compression_level=1
-                )
+                without_nulls(trace.scan(table)).write_parquet(file, compression="zstd", compression_level=1)
                 rows[table], sizes[table] = trace.height(table), file.stat().st_size
         devices = trace.devices.to_dicts()
         part = Part(STORE_VERSION, trace.source, trace.health, rows, sizes, extent(trace), devices, inputs)

@@ -6,12 +6,16 @@ import multiprocessing
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from gpuprof_nb.model import partitioned
-from gpuprof_nb.model.errors import TraceError
+import polars as pl
+
+from gpuprof_nb.model.health import Health
+from gpuprof_nb.model.partitioned import without_nulls
+from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.tables import SCHEMAS
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.readers.input import progress
@@ -26,6 +30,12 @@ _USUAL_COMPRESSION = 10
 _BATCH_ROWS = 1 << 16
 
 Reader = Callable[[Unit], Trace]
+
+
+class _Written(NamedTuple):
+    folder: Path
+    source: Source
+    health: Health
 
 
 def cores() -> int:
@@ -64,48 +74,50 @@ def load_all(units: Sequence[Unit], read: Reader) -> list[Trace]:
     with suppress(OSError):  # no room for scratch files or processes
         if (others := processes_for(units) - 1) > 0:
             with tempfile.TemporaryDirectory(prefix="gpuprof-") as scratch:
-                for at in _share_out(units, read, others, Path(scratch), loaded):
-                    loaded[at] = _in_memory(partitioned.open_part(Path(scratch, str(at))))
+                for at, written in _share_out(units, read, others, Path(scratch), loaded).items():
+                    loaded[at] = _read_back(written)
     return [loaded[at] if at in loaded else read(unit) for at, unit in enumerate(units)]
 
 
 def _share_out(
     units: Sequence[Unit], read: Reader, others: int, scratch: Path, loaded: dict[int, Trace]
-) -> list[int]:
+) -> dict[int, _Written]:
     """This process reads from the front into `loaded`, and the others from the back. Returns theirs."""
-    waiting, written = deque(range(len(units))), []
+    waiting = deque(range(len(units)))
+    written: dict[int, _Written] = {}
 
     def feed(pool: Executor) -> None:
-        with suppress(IndexError, BrokenExecutor, TraceError, RuntimeError):
-            while True:
-                at = waiting.pop()
-                pool.submit(_write, read, units[at], scratch / str(at)).result()
-                written.append(at)
+        for at in _drained(waiting.pop):
+            written[at] = pool.submit(_write, read, units[at], scratch / str(at)).result()
 
     with ThreadPoolExecutor(others) as threads, pool_of(others, others + 1) as pool:
         feeders = [threads.submit(feed, pool) for _ in range(others)]
-        for at in _drained(waiting):
+        for at in _drained(waiting.popleft):
             loaded[at] = read(units[at])
-        for feeder in feeders:
-            feeder.exception()
+        wait(feeders)
     progress.advance(sum(file.size for at in written for file in units[at].files))
     return written
 
 
-def _drained(waiting: deque[int]) -> Iterator[int]:
+def _drained(take: Callable[[], int]) -> Iterator[int]:
     with suppress(IndexError):
         while True:
-            yield waiting.popleft()
+            yield take()
 
 
-def _write(read: Reader, unit: Unit, folder: Path) -> None:
-    partitioned.write_part(read(unit), folder, [], compression="lz4")
-
-
-def _in_memory(part: Trace) -> Trace:
-    tables = {}
+def _write(read: Reader, unit: Unit, folder: Path) -> _Written:
+    """Through files, since a pipe would make the first process stop its own decoding for every piece."""
+    trace = read(unit)
+    folder.mkdir()
     for table in SCHEMAS:
-        if part.height(table):
-            frame = partitioned.without_nulls(part.scan(table))
-            tables[table] = stacked(frame.iter_slices(_BATCH_ROWS))
-    return Trace(tables, part.source, part.health)
+        if trace.height(table):
+            without_nulls(trace.scan(table)).rechunk().write_ipc(folder / table)
+    return _Written(folder, trace.source, trace.health)
+
+
+def _read_back(written: _Written) -> Trace:
+    tables = {
+        file.name: stacked(pl.read_ipc(file.read_bytes()).iter_slices(_BATCH_ROWS))
+        for file in written.folder.iterdir()
+    }
+    return Trace(tables, written.source, written.health)
