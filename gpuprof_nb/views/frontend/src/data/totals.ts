@@ -76,6 +76,7 @@ export class Totals extends Sums {
   readonly allTime: number;
   private work: Work;
   private groups: Buckets;
+  private gathered = new Map<number, Float64Array>();
   private quantiles = new Map<number, [number, number]>();
   private histograms = new Map<string, Float64Array>();
 
@@ -135,16 +136,26 @@ export class Totals extends Sums {
     return rows;
   }
 
+  /** A label's known durations, in any order. Gathering them is the slow part, so they are kept. */
+  private times(label: number): Float64Array {
+    let times = this.gathered.get(label);
+    if (!times) {
+      const [rows, { duration }] = [this.unordered(label), this.work];
+      const all = new Float64Array(rows.length);
+      let count = 0;
+      for (let i = 0; i < rows.length; i++) if (duration[rows[i]] >= 0) all[count++] = duration[rows[i]];
+      times = all.subarray(0, count);
+      this.gathered.set(label, times);
+    }
+    return times;
+  }
+
   /** The median and the 95th percentile, which only single dispatches can tell. */
   middleAndTail(label: number): [number, number] {
     let found = this.quantiles.get(label);
     if (!found) {
-      const rows = this.work.sums ? [] : this.unordered(label);
-      const { duration } = this.work;
-      const all = new Float64Array(rows.length);
-      let count = 0;
-      for (let i = 0; i < rows.length; i++) if (duration[rows[i]] >= 0) all[count++] = duration[rows[i]];
-      found = [quantile(all.subarray(0, count), 0.5), quantile(all.subarray(0, count), 0.95)];
+      const times = this.work.sums ? new Float64Array() : this.times(label);
+      found = [quantile(times, 0.5), quantile(times, 0.95)];
       this.quantiles.set(label, found);
     }
     return found;
@@ -166,23 +177,26 @@ export class Totals extends Sums {
       const [low, high] = this.extent(label);
       const scale = bins / Math.log(high / low);
       const { duration, sums } = this.work;
-      const rows = this.unordered(label);
-      const binOf = (time: number) =>
-        Math.min(Math.floor(Math.log(Math.max(time, low) / low) * scale), bins - 1);
-      for (let i = 0; i < rows.length; i++) {
-        const row = rows[i];
-        if (duration[row] < 0) continue;
-        if (!sums) counts[binOf(duration[row])]++;
-        else {
-          // Put at their mean, the rows would leave gaps that the durations have not.
-          const [first, last] = [binOf(sums.least[row]), binOf(sums.most[row])];
+      if (sums)
+        // Put at their mean, the rows would leave gaps that the durations have not.
+        for (const row of this.unordered(label).filter((row) => duration[row] >= 0)) {
+          const [first, last] = [sums.least[row], sums.most[row]].map((time) =>
+            binOf(time, low, scale, bins),
+          );
           for (let bin = first; bin <= last; bin++) counts[bin] += sums.count[row] / (last - first + 1);
         }
+      else {
+        const times = this.times(label);
+        for (let i = 0; i < times.length; i++) counts[binOf(times[i], low, scale, bins)]++;
       }
       this.histograms.set(key, counts);
     }
     return counts;
   }
+}
+
+function binOf(time: number, low: number, scale: number, bins: number): number {
+  return time > low ? Math.min((Math.log(time / low) * scale) | 0, bins - 1) : 0;
 }
 
 export function known(value: number): number {

@@ -23,14 +23,24 @@ export async function unpack(bytes: Bytes): Promise<unknown> {
 function column(layout: Layout, stored: Bytes): Column {
   const { $column: offset, length, planes, base, steps } = layout;
   if (layout.float) return new Float64Array(stored.slice(offset, offset + 8 * length).buffer);
-  const values = new Float64Array(length);
+  const plane = (number: number) => stored.subarray(offset + number * length, offset + (number + 1) * length);
+  const coded = new Float64Array(length);
+  for (let number = 0; number < planes; number++) addScaled(coded, plane(number), 256 ** number);
+  if (steps) addUpSteps(coded, plane(0));
+  else if (base) for (let i = 0; i < length; i++) coded[i] += base;
+  return layout.wide ? coded : new Int32Array(coded);
+}
+
+function addScaled(values: Float64Array, bytes: Bytes, scale: number) {
+  for (let i = 0; i < values.length; i++) values[i] += bytes[i] * scale;
+}
+
+/** The lowest bit of a step is its sign. */
+function addUpSteps(values: Float64Array, lowest: Bytes) {
   let sum = 0;
-  for (let i = 0; i < length; i++) {
-    let coded = 0;
-    for (let plane = planes - 1; plane >= 0; plane--)
-      coded = coded * 256 + stored[offset + plane * length + i];
-    if (steps) sum += stored[offset + i] & 1 ? -(coded + 1) / 2 : coded / 2;
-    values[i] = steps ? sum : base + coded;
+  for (let i = 0; i < values.length; i++) {
+    const negative = lowest[i] & 1;
+    sum += (values[i] + negative) * (0.5 - negative);
+    values[i] = sum;
   }
-  return layout.wide ? values : new Int32Array(values);
 }

@@ -95,7 +95,11 @@ export interface Tip {
 /** Beside a point of its positioned parent, on whichever side has room. */
 export function Tooltip({ tip, width }: { tip: Tip | null; width: number }) {
   if (!tip) return null;
-  const side = tip.x > width / 2 ? { right: `${width - tip.x + 12}px` } : { left: `${tip.x + 12}px` };
+  // To the right while there is room, since a launch's arrow comes from the left.
+  const side =
+    tip.x > Math.max(width / 2, width - 320)
+      ? { right: `${width - tip.x + 12}px` }
+      : { left: `${tip.x + 12}px` };
   return (
     <div class="tooltip" role="tooltip" style={{ ...side, top: `${tip.y + 14}px` }}>
       <b>{format.clipped(tip.lines[0], 160)}</b>
