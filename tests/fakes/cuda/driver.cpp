@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cstring>
 #include <deque>
-#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -33,7 +32,7 @@ namespace {
 
 struct State {
     std::recursive_mutex mutex;
-    std::map<std::string, long, std::less<>> switches;
+    Switches switches;
     CUctx_st contexts[4] = {{0}, {1}, {2}, {3}};
     bool active[4] = {};
     CUstream_st default_streams[4] = {{7}, {7}, {7}, {7}};
@@ -96,10 +95,7 @@ void transfer(CUpti_ActivityKind kind, int direction, size_t bytes) {
 
 long fake_get(const char* name) {
     LOCK;
-    auto known = state.switches.find(name);
-    if (known != state.switches.end()) return known->second;
-    const char* text = std::getenv((std::string("FAKE_") + name).c_str());
-    return state.switches[name] = text ? std::atol(text) : 0;
+    return state.switches[name];
 }
 
 void fake_set(const char* name, long value) {

@@ -7,16 +7,9 @@
 #include <cupti.h>
 #include <time.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <string>
 
-#define FAKE_EXPORT extern "C" __attribute__((visibility("default")))
-#define REQUIRE(condition, rule)                           \
-    if (!(condition)) {                                    \
-        std::fprintf(stderr, "FAKE GPU: %s\n", rule);      \
-        std::abort();                                      \
-    }
+#include "../strict.hpp"
 
 struct CUctx_st {
     int device;

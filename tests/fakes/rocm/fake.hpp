@@ -7,17 +7,10 @@
 #include <time.h>
 
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 #include <string>
 #include <vector>
 
-#define FAKE_EXPORT extern "C" __attribute__((visibility("default")))
-#define REQUIRE(condition, rule)                      \
-    if (!(condition)) {                               \
-        std::fprintf(stderr, "FAKE GPU: %s\n", rule); \
-        std::abort();                                 \
-    }
+#include "../strict.hpp"
 
 // Two CPUs come first. GPU number n is node kCpus + n, on bus kFirstBus + n.
 constexpr int kCpus = 2, kFirstBus = 0x40;

@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include <map>
 #include <mutex>
 #include <sstream>
 
@@ -12,7 +11,7 @@ namespace {
 
 struct State {
     std::mutex mutex;
-    std::map<std::string, long, std::less<>> switches;
+    Switches switches;
     FakeHooks hooks{};
 };
 State& state = *new State;
@@ -25,10 +24,7 @@ int forks_unlocked = pthread_atfork([] { state.mutex.lock(); }, unlock, unlock);
 
 long fake_get(const char* name) {
     LOCK;
-    auto known = state.switches.find(name);
-    if (known != state.switches.end()) return known->second;
-    const char* text = std::getenv((std::string("FAKE_") + name).c_str());
-    return state.switches[name] = text ? std::atol(text) : 0;
+    return state.switches[name];
 }
 
 void fake_set(const char* name, long value) {
