@@ -61,6 +61,10 @@ def catalogue() -> dict[str, Metric]:
     return _data().metrics | _added
 
 
+def is_built_in(metric: str) -> bool:
+    return metric in _data().metrics and metric not in _added
+
+
 def presets() -> dict[str, list[str]]:
     return _data().presets
 

@@ -107,10 +107,13 @@ def _derive(
         found = terms.term(name, arch, available)
         scale, unit = (1, known[metric].unit) if metric in known else _base_unit(trace, metric)
         query = rows.lazy().drop_nulls(["kernel_id", *map(terms.column, needs)])
+        value = (found.each if groups is None else found.grouped) * scale
+        if catalogue.is_built_in(metric):  # none can be negative, unless its operands contradict each other
+            value = pl.when(value >= 0).then(value)
         if groups is None:
-            query = query.select("kernel_id", value=found.each * scale).filter(pl.col("value").is_finite())
+            query = query.select("kernel_id", value=value).filter(pl.col("value").is_finite())
         else:
-            query = query.group_by("group").agg(value=found.grouped * scale, dispatches=pl.len())
+            query = query.group_by("group").agg(value=value, dispatches=pl.len())
             query = query.with_columns(summable=found.kind == "total")
         queries.append(query.with_columns(metric=pl.lit(metric), unit=pl.lit(unit, pl.String), order=order))
     return queries
@@ -170,7 +173,7 @@ def _why_absent(trace: Trace, word: str, metric: str, tables: dict[str, pl.DataF
     available, recorded = _availability(table), set(spellings(trace)["key"])
     missing = [name for name in catalogue.operands(formula, arch) if not available(name)]
     if not missing:
-        return f"{start}: no dispatch has all its counters and a denominator other than zero."
+        return f"{start}: in each dispatch a counter is missing, they disagree, or a denominator is zero."
     if "FETCH_SIZE" in recorded and any("RDREQ" in name.text for name in missing):
         return (
             f"{start}: rocprofv3 has given half the true FETCH_SIZE on gfx950, so it is used only where the "

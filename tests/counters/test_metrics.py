@@ -39,6 +39,18 @@ def test_shares_of_time_are_weighted_by_time():
     assert values(trace, "vector_utilization", by="name") == pytest.approx([10])
 
 
+def test_counters_that_contradict_each_other_give_no_negative_share():
+    quiet = dict.fromkeys(
+        ["TCP_TCC_WRITE_REQ_sum", "TCP_TCC_ATOMIC_WITH_RET_REQ_sum", "TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum"], 0
+    )
+    counts = [{**quiet, "TCP_TOTAL_CACHE_ACCESSES_sum": 100, "TCP_TCC_READ_REQ_sum": n} for n in (25, 400)]
+    trace = counted_trace(MI210, ("a", 5, counts[0]), ("b", 5, counts[1]))
+    assert values(trace, "l1_hit_rate") == [75]
+    assert values(trace, "l1_hit_rate", by="name") == [75, None]
+    gp.add_metric("spare", "TCP_TOTAL_CACHE_ACCESSES_sum - TCP_TCC_READ_REQ_sum")
+    assert values(trace, "spare") == [75, -300]
+
+
 def test_a_zero_denominator_has_no_value():
     assert hits((0, 0), (1, 1)).metrics("l2_hit_rate")["kernel_id"].to_list() == [1]
 
