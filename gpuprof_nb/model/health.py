@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
+_UNCOUNTED_LOSSES = {"truncated", "unfinished", "aborted"}
+
 
 @dataclass(frozen=True)
 class Note:
@@ -35,6 +37,11 @@ class Health:
     def ok(self) -> bool:
         """False if anything was lost or repaired, or is implausible."""
         return not (self.dropped or any(note.level == "warning" for note in self.notes))
+
+    @property
+    def cut_short(self) -> bool:
+        """The file, the capture or the profiled code ended early, so an unknown amount of work is missing."""
+        return any(note.kind in _UNCOUNTED_LOSSES for note in self.notes)
 
     @property
     def messages(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -91,6 +92,13 @@ def is_saved_trace(path: Path) -> bool:
             return b'"gpuprof_format_version"' in file.read(256)
     except OSError:
         return False
+
+
+def repeats_in(folder: Path) -> list[Path]:
+    """The runs that `--repeat N --save FOLDER` wrote, in order. One that crashed is still a capture."""
+    runs = [run for run in folder.expanduser().glob("run-*") if re.fullmatch(r"run-[0-9]+", run.name)]
+    ours = [run for run in runs if is_saved_trace(run) or (run / "capture.json").is_file()]
+    return sorted(ours, key=lambda run: int(run.name.removeprefix("run-")))
 
 
 def open_saved(path: Path) -> Trace:

@@ -12,9 +12,12 @@ from gpuprof_nb.model.trace import Trace
 
 class Runs:
     def __init__(self, before: tuple[Trace, ...], after: tuple[Trace, ...]) -> None:
-        self.before, self.after = _distinct(before), _distinct(after)
-        self.copies = len(before) + len(after) - len(self.before) - len(self.after)
+        distinct = _distinct(before), _distinct(after)
+        self.copies = len(before) + len(after) - sum(map(len, distinct))
         """Runs that were given twice. They would pass for a machine without noise, so they count once."""
+        self.before, self.after = map(_whole, distinct)
+        self.left_out = len(distinct[0]) - len(self.before), len(distinct[1]) - len(self.after)
+        """Empty or partial runs beside whole ones, before and after. They would lower the average run."""
         self.traces = (*self.before, *self.after)
         self.split = len(self.before)
         self.totals = [kernel_totals(trace) for trace in self.traces]
@@ -31,6 +34,16 @@ class Runs:
         """Records that were dropped or have no times, before and after."""
         counts = [(trace.health.dropped or 0) + trace.health.untimed for trace in self.traces]
         return sum(counts[: self.split]), sum(counts[self.split :])
+
+    def cut_short(self) -> tuple[bool, bool]:
+        """Whether an unknown amount of work is missing, before and after."""
+        before, after = (any(run.health.cut_short for run in side) for side in (self.before, self.after))
+        return before, after
+
+
+def _whole(traces: tuple[Trace, ...]) -> tuple[Trace, ...]:
+    filled = tuple(trace for trace in traces if trace.height("kernels") or trace.height("totals"))
+    return tuple(trace for trace in filled if not trace.health.cut_short) or filled or traces
 
 
 def _distinct(traces: tuple[Trace, ...]) -> tuple[Trace, ...]:

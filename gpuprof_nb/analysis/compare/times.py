@@ -84,8 +84,8 @@ def by_key(runs: Runs, by: str, found: Measurements | None = None) -> pl.DataFra
 
 def _lost(runs: Runs) -> pl.Expr:
     """Whether the side that looks better lost records."""
-    before, after = runs.lost()
-    return ((_VERDICT == "faster") & pl.lit(after > 0)) | ((_VERDICT == "slower") & pl.lit(before > 0))
+    before, after = (lost > 0 or cut for lost, cut in zip(runs.lost(), runs.cut_short(), strict=True))
+    return ((_VERDICT == "faster") & pl.lit(after)) | ((_VERDICT == "slower") & pl.lit(before))
 
 
 def whole(runs: Runs, found: Measurements, kernels: pl.DataFrame) -> pl.DataFrame:

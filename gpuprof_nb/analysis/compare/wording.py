@@ -62,8 +62,16 @@ def caveats(runs: Runs) -> Iterator[str]:
     """Reasons why a difference may not be due to the change."""
     if runs.copies:
         yield f"{counted(runs.copies, 'run')} given twice counted once."
-    for side, lost in zip(("before", "after"), runs.lost(), strict=True):
-        if lost:
+    losses = zip(("before", "after"), runs.left_out, runs.cut_short(), runs.lost(), strict=True)
+    for side, left_out, cut_short, lost in losses:
+        if left_out:
+            yield f"Left out: {counted(left_out, 'run')} {side} the change, empty or cut short."
+        if cut_short:
+            yield (
+                f"The recording {side} the change is cut short: totals there are too low, and a kernel that "
+                "seems added or removed may not be."
+            )
+        elif lost:
             yield (
                 f"{counted(lost, 'record')} {side} the change {'is' if lost == 1 else 'are'} lost or "
                 "untimed: totals there are too low, and a kernel that seems added or removed may not be."

@@ -47,8 +47,10 @@ def replay_passes(trace: Trace) -> int:
     return passes if isinstance(passes, int) else len(passes)
 
 
-def unexplained(other: str) -> str:
-    return f"nothing in either trace shows why {other} lacks them"
+def unexplained(other: Trace, label: str) -> str:
+    if other.health.cut_short:
+        return f"{label} is cut short, which may be why it lacks them"
+    return f"nothing in either trace shows why {label} lacks them"
 
 
 class _Inquiry:
@@ -66,7 +68,8 @@ class _Inquiry:
                 self._window, self._joined_passes, self._id_holes, self._known_losses, self._runtime,
             ]  # fmt: skip
         missing = np.flatnonzero(~self.view.matched)
-        reasons = [("unexplained", unexplained(self.theirs) if same_work else "the traces are of other work")]
+        unknown = unexplained(self.other.trace, self.theirs) if same_work else "the traces are of other work"
+        reasons = [("unexplained", unknown)]
         reason = np.zeros(len(missing), np.int64)
         for step in steps:
             still_open = np.flatnonzero(reason == 0)

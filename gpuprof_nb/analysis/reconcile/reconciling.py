@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
@@ -42,10 +42,12 @@ def reconcile(
 
     Each is a Trace or a path. `labels` names them in the text, in place of A, B, C.
     """
-    given: Sequence[Any] = traces[0] if len(traces) == 1 and isinstance(traces[0], list | tuple) else traces
+    given: Sequence[Any] = traces
+    if len(traces) == 1 and isinstance(traces[0], list | tuple | Iterator):
+        given = list(traces[0])
     if len(given) < 2:
         raise TraceError("Reconciling takes two or more traces.")
-    names = tuple(labels or (chr(ord("A") + n) if n < 26 else f"T{n}" for n in range(len(given))))
+    names = tuple(map(str, labels or (chr(ord("A") + n) if n < 26 else f"T{n}" for n in range(len(given)))))
     if len(set(names)) != len(names) or len(names) != len(given):
         raise TraceError(f"{len(given)} traces need {len(given)} different labels, and got {list(names)}.")
     return _Reconciler(tuple(map(as_trace, given)), names).result()

@@ -122,7 +122,7 @@ def gaps_by_totals(
         elif not their_calls and _only_from_graphs(traces[own], name):
             reason = "graph_launch", f"{label} shows none of the kernels that graphs launched"
         else:
-            reason = "unexplained", unexplained(label)
+            reason = "unexplained", unexplained(traces[other], label)
         yield _gap(own, other, name, count, *reason, _part(time, count, calls))
 
 

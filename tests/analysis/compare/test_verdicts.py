@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.calibrate_compare import MACHINES, trial
 from gpuprof_nb import TraceError, compare
-from gpuprof_nb.model.health import Health
+from gpuprof_nb.model.health import Health, Note
 from tests.corpus import CORPUS, SAMPLES, needs_corpus
 from tests.traces import call, kernel, row, span, trace_of
 
@@ -184,3 +184,18 @@ def test_two_real_counter_runs_do_not_differ(workload):
 def test_a_run_without_times_among_timed_ones_is_left_out_of_the_means():
     result = compare(runs({"k": [1e4]}), [*runs({"k": [2e4]}), trace_of(row("kernels", raw_name="k"))])
     assert result.total["after_ns"][0] == pytest.approx(2e4, rel=0.01)
+
+
+CUT = Health(notes=(Note("truncated", "The file is cut off."),))
+
+
+def test_a_base_that_is_cut_short_makes_nothing_slower():
+    result = compare(runs({"k": [1e4] * 5}, health=CUT), runs({"k": [1e4] * 10}, seed=1))
+    assert result.total.select("verdict", "note").row(0) == ("uncertain", "records were lost")
+
+
+@pytest.mark.parametrize("spoilt", [trace_of(), *runs({"k": [1e4]}, 1, health=CUT)], ids=["empty", "cut"])
+def test_a_spoilt_repeat_is_left_out_of_the_average(spoilt):
+    result = compare([*runs({"k": [1e4] * 10}), spoilt], iter(runs({"k": [1e4] * 10}, seed=1)))
+    assert result.total["before_ns"][0] == pytest.approx(1e5, rel=0.01)
+    assert result.caveats == ("Left out: 1 run before the change, empty or cut short.",)

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from gpuprof_nb import TraceError, reconcile
-from gpuprof_nb.model.health import Health
+from gpuprof_nb.model.health import Health, Note
 from tests.traces import call, copy, kernel, row, trace_of
 
 FILL = "__amd_rocclr_fillBufferAligned"
@@ -172,3 +172,10 @@ def test_bad_arguments():
     ):
         with pytest.raises(TraceError):
             mistake()
+
+
+def test_a_cut_off_file_is_named_as_a_possible_cause_and_no_more():
+    cut = trace_of(*run("a.c", 1300), health=Health(notes=(Note("truncated", "It is cut off."),)))
+    assert reconcile(trace_of(*run("abc")), cut).differences.select("cause", "evidence").rows() == [
+        ("unexplained", "B is cut short, which may be why it lacks them")
+    ]
