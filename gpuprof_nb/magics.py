@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import ast
 import keyword
+import os
 import re
 import shlex
 import sys
@@ -16,15 +17,17 @@ from typing import Any, NoReturn
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, magics_class, needs_local_scope, no_var_expand
+from IPython.utils.text import DollarFormatter
 
 from gpuprof_nb.analysis.compare import compare
+from gpuprof_nb.analysis.compare.comparing import runs_of
 from gpuprof_nb.collector import library, options
 from gpuprof_nb.model.errors import CollectorError, TraceError
 from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.profiling.cell import Cell, needs_await, show_from_cell
+from gpuprof_nb.profiling.destination import checked_outputs
 from gpuprof_nb.profiling.runs import Runs
-from gpuprof_nb.readers.load import load
 from gpuprof_nb.views import summary
 from gpuprof_nb.views.notebook import show
 
@@ -38,6 +41,8 @@ Run a cell, and show which GPU kernels ran and which of its lines launched them.
 
 The cell behaves as it would without the magic. With no GPU it runs unprofiled."""
 _WORD = re.compile(r"""\s*((?:"[^"]*"|'[^']*'|\S)+)""")
+
+_REPETITION = re.compile(r"\{\d+(,\d*)?\}")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -81,8 +86,17 @@ def _parser() -> _Parser:
 PARSER = _parser()
 
 
-def _words(line: str) -> list[str]:
+def _words(line: str, variables: dict[str, Any]) -> list[str]:
+    """The options, up to a comment, with `{name}` and `$name` filled in. A pattern's `{2}` stays as it is."""
+    line = line[: next((word.start() for word in _WORD.finditer(line) if word[1].startswith("#")), None)]
+    try:
+        line = DollarFormatter().vformat(_REPETITION.sub(r"{\g<0>}", line), [], variables)
+    except NameError as error:
+        raise UsageError(f"The options cannot be filled in: {error}.") from error
+    except Exception:  # as in IPython: braces that hold no expression are text
+        pass
     lexer = shlex.shlex(line, posix=True)
+    lexer.commenters = ""
     lexer.whitespace_split, lexer.escape = True, ""  # backslashes belong to --kernel's pattern
     try:
         return list(lexer)
@@ -113,6 +127,7 @@ class GpuProfileMagics(Magics):
         self.magics["cell"]["gpuprofile"] = self.profile_cell
         self.magics["line"]["gpuprofile"] = self.profile_line
 
+    @no_var_expand
     def profile_cell(self, line: str, source: str) -> Any:
         return self._run(line, source, None)
 
@@ -122,13 +137,13 @@ class GpuProfileMagics(Magics):
         flags, statement = _split_statement(line)
         if not statement:
             raise UsageError("%gpuprofile needs a statement to run. For a whole cell, use %%gpuprofile.")
-        return self._run(self.shell.var_expand(flags), statement, local_ns)
+        return self._run(flags, statement, local_ns)
 
     profile_cell.__doc__ = profile_line.__doc__ = PARSER.format_help()
 
     def _run(self, flags: str, source: str, variables: dict[str, Any] | None) -> Any:
         value = None
-        with self._session(flags, source, awaiting=False) as (cell, runs):
+        with self._session(flags, source, variables, awaiting=False) as (cell, runs):
             for run in runs:
                 with run as cursor:
                     value = cell.run(cursor, variables)
@@ -137,15 +152,17 @@ class GpuProfileMagics(Magics):
     async def run_async(self, line: str, source: str | None = None) -> Any:
         flags, source = (line, source) if source is not None else _split_statement(line)
         value = None
-        with self._session(self.shell.var_expand(flags), source, awaiting=True) as (cell, runs):
+        with self._session(flags, source, None, awaiting=True) as (cell, runs):
             for run in runs:
                 with run as cursor:
                     value = await cell.run_async(cursor)
         return value
 
     @contextmanager
-    def _session(self, flags: str, source: str, awaiting: bool) -> Iterator[tuple[Cell, Runs]]:
-        arguments = PARSER.parse_args(_words(flags))
+    def _session(
+        self, flags: str, source: str, variables: dict[str, Any] | None, awaiting: bool
+    ) -> Iterator[tuple[Cell, Runs]]:
+        arguments = PARSER.parse_args(_words(flags, {**self.shell.user_ns, **(variables or {})}))
         capture, base = self._checked(arguments)
         cell = Cell(self.shell, source, awaiting=awaiting)
         runs = Runs(capture, source, cell.label, arguments.save, arguments.repeat, arguments.warmup)
@@ -167,6 +184,7 @@ class GpuProfileMagics(Magics):
         if arguments.repeat < 1 or arguments.warmup < 0:
             raise UsageError("--repeat must be at least 1, and --warmup at least 0.")
         try:
+            arguments.save, arguments.html = checked_outputs(arguments.save, arguments.html, arguments.repeat)
             return options.Options.from_arguments(arguments), self._base(arguments.against)
         except (CollectorError, TraceError) as error:
             raise UsageError(str(error)) from error
@@ -175,14 +193,14 @@ class GpuProfileMagics(Magics):
         if name is None:
             return None
         if name not in self.shell.user_ns:
-            if repeats := sorted(Path(name).glob("run-*")):
-                return [load(path) for path in repeats]
-            if Path(name).exists():
-                return load(name)
+            if os.path.exists(os.path.expanduser(name)):
+                return runs_of(name, "before")
             raise UsageError(f"--against {name}: there is no such variable or saved trace.")
         base = self.shell.user_ns[name]
         runs = base if isinstance(base, list | tuple) and base else [base]
-        if base is not None and not all(isinstance(run, Trace) for run in runs):  # None: profiled with no GPU
+        if base is None:  # as `-o` leaves it with no GPU
+            print(f"gpuprofile: no comparison, since `{name}` holds no profile.", file=sys.stderr)
+        elif not all(isinstance(run, Trace) for run in runs):
             raise UsageError(
                 f"--against {name}: that is a {type(base).__name__}, not a Trace or a list of them."
             )

@@ -144,6 +144,12 @@ def test_save_and_html_write_their_files_and_saving_again_replaces(kernel):
         ("--launches 1:2", "need `counters`"),
         ("--against absent", "no such variable"),
         ("--save /", "not a saved trace"),
+        ("--warmup 1 --save /", "not a saved trace"),
+        ("--warmup 1 --counters memroy", "Did you mean memory"),
+        ("--html .", "is a folder"),
+        ("--save both --html both/report.html", "beside it"),
+        ("--save {misspelt}", "'misspelt' is not defined"),
+        ("--counters memory --kernel (?i)gemm", "ECMAScript"),
     ],
 )
 def test_a_bad_option_is_explained_before_the_cell_runs(kernel, flags, said):
@@ -157,6 +163,59 @@ def test_repeats_are_compared_with_a_base(kernel):
     assert kernel.value("(len(runs), len(base))") == (5, 3)
     reply = kernel.run("%%gpuprofile --repeat 3 --against base\ngpu.launch('work', 2_000_000)")
     assert "slower" in reply.displays[0]["text/plain"]
+
+
+def test_saved_repeats_never_mix_with_what_was_saved_before(kernel):
+    folder = kernel.folder / "runs"
+
+    def saved(repeat, ns):
+        kernel.run(f"%%gpuprofile -q --repeat {repeat} --save runs\ngpu.launch('work', {ns})")
+        result = gp.compare(folder, folder)
+        return len(result.before), result.total["before_ns"][0]
+
+    assert [saved(3, 1000), saved(2, 2000), saved(1, 3000), saved(2, 4000)] == [
+        (3, 1000), (2, 2000), (1, 3000), (2, 4000),
+    ]  # fmt: skip
+    (folder / "notes.txt").write_text("mine")
+    assert saved(3, 5000) == (3, 5000)
+    kernel.run("%%gpuprofile --save runs\npass", status="error")
+    assert sorted(entry.name for entry in folder.iterdir()) == ["notes.txt", "run-1", "run-2", "run-3"]
+
+
+def test_a_repeat_that_failed_says_so_and_is_no_base(kernel):
+    kernel.run("left = [1, 0]")
+    kernel.run(
+        "%%gpuprofile -q -o base --repeat 3\ngpu.launch()\n1 / left.pop(0)\ngpu.launch()", status="error"
+    )
+    assert kernel.value("[run.health.ok for run in base]") == [True, False]
+    reply = kernel.run("%%gpuprofile --against base\ngpu.launch()\ngpu.launch()")
+    assert "from 2.00 µs to 2.00 µs" in reply.displays[0]["text/plain"]
+
+
+def test_options_are_filled_in_and_otherwise_kept_as_typed(kernel):
+    kernel.run("""
+        def inside(name):
+            %gpuprofile -q -o t --save {name}#1 --counters memory --kernel ^a{2}$ gpu.launch('aa'), gpu.launch('a2')
+        inside('try')
+    """)
+    trace = gp.load(kernel.folder / "try#1")
+    assert trace.metrics("read_bytes", by="name")["name"].to_list() == ["aa"]
+    kernel.run("%%gpuprofile -q --html here.html  # it's {not} an option\nos.chdir('try#1')")
+    kernel.run("os.chdir('..')")
+    assert (kernel.folder / "here.html").exists()
+
+
+def test_a_range_on_a_generator_holds_its_work_and_not_its_consumer_s(kernel):
+    kernel.run("""
+        %%gpuprofile -q -o t
+        @gp.range("loader")
+        def batches():
+            for number in range(3):
+                yield gpu.launch()
+        for _ in batches():
+            gpu.launch(), gpu.launch()
+    """)
+    assert kernel.calls("range") == {"loader": 3, None: 6}
 
 
 def test_stacks_reach_the_user_s_line_below_the_cell(kernel):

@@ -29,7 +29,7 @@ _CHOICES = {"api": ("none", "launches", "all"), "detach": ("auto", "always", "ne
 
 
 def _quantity(option: str, value: str | float, units: Mapping[str, float], example: str) -> float:
-    if isinstance(value, int | float) and math.isfinite(value) and value >= 0:
+    if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value) and value >= 0:
         return value
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(\D*)", str(value).strip().lower())
     if not match or match[2] not in units:
@@ -45,6 +45,20 @@ def seconds(option: str, value: str | float) -> float:
 def words(names: Names) -> list[str]:
     texts = [names] if isinstance(names, str) else names
     return [word for text in texts for word in re.split(r"[,\s]+", text) if word]
+
+
+def _check_pattern(pattern: object) -> None:
+    if not isinstance(pattern, str):
+        raise CollectorError(f"kernel needs a regular expression as text, not {pattern!r}.")
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise CollectorError(f"kernel {pattern!r} is not a regular expression: {error}.") from error
+    if re.search(r"\(\?[^:=!]", re.sub(r"\\.|\[(\\.|[^\]])*\]", "x", pattern)):
+        raise CollectorError(
+            f"kernel {pattern!r} is matched as ECMAScript, which has no flags, named groups or look-behind. "
+            "For either case, write [Gg]emm."
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +80,12 @@ class Options:
 
     def __post_init__(self) -> None:
         for name in ("deny", "counters", "sample_counters"):
-            object.__setattr__(self, name, tuple(words(getattr(self, name) or ())))
+            try:
+                object.__setattr__(self, name, tuple(words(getattr(self, name) or ())))
+            except TypeError:
+                raise CollectorError(f"{name} needs names, not {getattr(self, name)!r}.") from None
+        if self.launches is not None:
+            object.__setattr__(self, "launches", str(self.launches))
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise CollectorError(
@@ -76,7 +95,7 @@ class Options:
             raise CollectorError(
                 f"There is no back end {self.backend!r}. Choose from: {', '.join(BACKENDS)}."
             )
-        if (self.kernel or self.launches) and not self.counters:
+        if (self.kernel or self.launches is not None) and not self.counters:
             raise CollectorError(
                 "`kernel` and `launches` choose which kernels get counters, so they need `counters`."
             )
@@ -86,10 +105,8 @@ class Options:
             raise CollectorError(
                 f"sample needs an interval from 1us to 1s, with its unit, not {self.sample!r}."
             )
-        try:
-            re.compile(self.kernel or "")
-        except re.error as error:
-            raise CollectorError(f"kernel {self.kernel!r} is not a regular expression: {error}.") from error
+        if self.kernel is not None:
+            _check_pattern(self.kernel)
         self.native()
 
     @classmethod

@@ -57,4 +57,26 @@ class Range:
             with self:
                 return await function(*args, **kwargs)
 
+        @functools.wraps(function)
+        def generate(*args: Any, **kwargs: Any) -> Any:
+            """The range is open while the generator runs, and closed while its consumer does."""
+            generator = function(*args, **kwargs)
+            resume, value = generator.send, None
+            while True:
+                try:
+                    with self:
+                        item = resume(value)
+                except StopIteration as stop:
+                    return stop.value
+                try:
+                    resume, value = generator.send, (yield item)
+                except BaseException as error:
+                    resume, value = generator.throw, error
+
+        if inspect.isasyncgenfunction(function):
+            raise TypeError(
+                "gp.range cannot decorate an async generator. Use `with gp.range(...)` inside it."
+            )
+        if inspect.isgeneratorfunction(function):
+            return cast(F, generate)
         return cast(F, call_async if inspect.iscoroutinefunction(function) else call)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gpuprof_nb.collector import library
 from gpuprof_nb.collector.injection import injection_variables, run_command
 from gpuprof_nb.collector.options import Options, add_capture_flags, seconds
 from gpuprof_nb.model.errors import CollectorError, TraceError
@@ -55,9 +56,17 @@ def _settings(options: Options) -> tuple[dict[str, object], Plan | None]:
     return settings, plan
 
 
+def _why_no_gpu(options: Options) -> str | None:
+    try:
+        library.query("backend", **options.native())
+    except CollectorError as error:
+        return str(error)
+    return None
+
+
 def run(args: argparse.Namespace) -> int:
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
-    if not command:
+    if not command or not command[0]:
         raise CollectorError("There is no command to run. Write it after `--`.")
     options = Options.from_arguments(args)
     delay_s = seconds("--delay", args.delay)
@@ -67,9 +76,11 @@ def run(args: argparse.Namespace) -> int:
         raise TraceError(
             f"{args.output} holds the captures of an earlier run. Remove them, or choose another folder."
         )
+    if args.output.is_file():
+        raise TraceError(f"{args.output}: captures go into a folder, and a file of this name exists.")
     args.output.mkdir(parents=True, exist_ok=True)
     variables: dict[str, str] = {}
-    plan, reason = None, f"no process used a GPU{' in that window' * windowed}."
+    plan, reason = None, ""
     try:
         settings, plan = _settings(options)
         variables = injection_variables(args.output, settings, delay_s, duration_s)
@@ -93,6 +104,7 @@ def run(args: argparse.Namespace) -> int:
         count = len(captures)
         _warn(f"captured {count} process{'es' * (count > 1)}. See `gpuprof-nb summary {args.output}`.")
     else:
+        reason = reason or _why_no_gpu(options) or f"no process used a GPU{' in that window' * windowed}."
         _warn(
             f"warning: nothing was captured: {reason} `gpuprof-nb doctor` shows what this machine can profile."
         )
@@ -117,7 +129,7 @@ def _add_counters(
     passes = run_passes(plan, command, output / ".passes", run_pass)
 
     from gpuprof_nb.profiling.amd.merging import with_counters
-    from gpuprof_nb.profiling.recording import save_among
+    from gpuprof_nb.profiling.destination import save_among
     from gpuprof_nb.readers.load import load
 
     trace = with_counters(load(captures), passes, options)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 import warnings
-from pathlib import Path
+from dataclasses import fields
 from typing import Any
 
 from gpuprof_nb.collector import positions
 from gpuprof_nb.collector.options import Options
 from gpuprof_nb.model.errors import CollectorError
 from gpuprof_nb.model.trace import PathLike, Trace
+from gpuprof_nb.profiling.destination import checked_outputs
 from gpuprof_nb.profiling.recording import Recording
 
 
@@ -33,8 +34,13 @@ class Profile:
         lines: bool | None = None,
         **options: Any,
     ) -> None:
+        known = [field.name for field in fields(Options)]
+        if unknown := options.keys() - known:
+            raise TypeError(
+                f"gp.profile() has no option {min(unknown)!r}. It takes save, html, lines, {', '.join(known)}."
+            )
         self._options = Options(**options)
-        self._save, self._html = Path(save) if save else None, html
+        self._outputs = save, html
         wanted = positions.can_monitor() or self._options.memory or self._options.stacks
         self._lines = wanted if lines is None else lines
         self._recording: Recording | None = None
@@ -48,18 +54,19 @@ class Profile:
 
     def __enter__(self) -> Profile:
         block = positions.WithBlock.around(sys._getframe(1)) if self._lines else None
-        self._recording = Recording(self._options, self._save)
+        save, self._html = checked_outputs(*self._outputs)
+        self._recording = Recording(self._options, save)
         self._code, self._trace = block.code if block else None, None
         self._recording.follow(block)
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         recording, self._recording = self._recording, None
         if recording is None or not recording.is_ours:
             return
-        self._trace = recording.stop(self._code)
+        self._trace = recording.stop(self._code, error)
         for note in self._trace.health.notes:
-            if note.level == "warning":
+            if note.level == "warning" and note.kind != "aborted":  # the error speaks for itself
                 warnings.warn(f"gpuprof_nb: {note.message}", RuntimeWarning, stacklevel=2)
         if self._html:
             self._trace.to_html(self._html)

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpuprof_nb.collector.library import Position
 from gpuprof_nb.collector.options import Options
 from gpuprof_nb.collector.positions import Cursor
-from gpuprof_nb.model import store
 from gpuprof_nb.model.errors import CollectorError, TraceError
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.profiling.amd.counted_cell import INTERRUPTED, count_cell, notice
 from gpuprof_nb.profiling.amd.passes import Plan, is_amd, make_plan
+from gpuprof_nb.profiling.destination import clear_earlier, run_folders
 from gpuprof_nb.profiling.isolation import in_new_process
-from gpuprof_nb.profiling.recording import Recording
+from gpuprof_nb.profiling.recording import Recording, prepare
 
 
 @dataclass
@@ -40,16 +40,14 @@ class Runs:
         if plan := self._plan_of_passes():
             self._run_elsewhere(plan)
             return
+        if self.warmup:
+            with suppress(CollectorError):  # the capture will say why
+                prepare(self.options)
         for _ in range(self.warmup):
             yield nullcontext(Position())
-        for save in self._folders():
+        for save in run_folders(self.save, self.repeat):
             if not self.refused:  # repeats without a profile would only waste time
                 yield self._profiled(save)
-
-    def _folders(self) -> list[Path | None]:
-        if self.save and self.repeat > 1:
-            return [self.save / f"run-{number}" for number in range(1, self.repeat + 1)]
-        return [self.save] * self.repeat
 
     def _plan_of_passes(self) -> Plan | None:
         """None unless counters are wanted from an AMD GPU, and can be had."""
@@ -70,14 +68,14 @@ class Runs:
                 "--warmup cannot reach the new processes that counters need on AMD. Warm up in the cell, "
                 "and choose the later kernels with --launches."
             )
-        for folder in filter(None, self._folders()):
-            store.check_destination(folder.expanduser())
         print(f"gpuprofile: {notice(plan)}", file=sys.stderr, flush=True)
-        for save in self._folders():
+        for save in run_folders(self.save, self.repeat):
             outcome = count_cell(self.code, self.options, plan)
             self.refused = outcome.trace is None
             if outcome.trace is not None:
                 self.traces.append(outcome.trace)
+                if self.save and len(self.traces) == 1:
+                    clear_earlier(self.save)
                 if save:
                     outcome.trace.save(save)
             if outcome.status == INTERRUPTED:
@@ -98,11 +96,17 @@ class Runs:
         if self.refused:
             yield Position()
             return
+        ended_by = None
         try:
+            if self.save and self.repeat > 1 and not self.traces:
+                clear_earlier(self.save, keep=save)
             recording.follow(label=self.label)
             yield recording.cursor
+        except BaseException as error:
+            ended_by = error
+            raise
         finally:
             if recording.is_ours:
-                self.traces.append(recording.stop(self.code))
+                self.traces.append(recording.stop(self.code, ended_by))
         if recording.interrupted:
             raise KeyboardInterrupt
