@@ -83,6 +83,8 @@ def _gate(result: Comparison, limit: float, total_only: bool) -> int:
         failures = failures[:1] if total["verdict"] == "slower" and total["ratio"] > 1 + limit else []
     for row in failures[:10]:
         _say(f"gate failed: {short_name(row['name'])} is slower, {percent(row['ratio'])} ({interval(row)})")
+    if not failures and any(trace.health.cut_short for trace in (*result.before, *result.after)):
+        raise TraceError("The gate cannot pass: a recording is cut short, and may hide a slowdown.")
     if not failures and total["ratio"] > 1 + limit:
         _say(f"gate passed, though the total is {percent(total['ratio'])}: that is not certain. Add runs.")
     return int(bool(failures))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,15 +12,25 @@ from typing import Any
 import polars as pl
 
 from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.store import MANIFEST
 from gpuprof_nb.model.trace import Trace
 from gpuprof_nb.model.units import UNKNOWN, format_bytes, format_ns, format_share
+from gpuprof_nb.readers import formats
+from gpuprof_nb.readers.capture_status import STATUS
+from gpuprof_nb.readers.input.file import InputFile
 from gpuprof_nb.views.page import clipped
 from gpuprof_nb.views.report import write_whole
 from gpuprof_nb.views.text_table import printable, text_table
 
+_MANIFESTS = (MANIFEST, STATUS)
 FORMATS = ("text", "csv", "json")
 # Spreadsheets run a cell that starts with one of these as a formula, quoted or not.
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+_OTHER_ENDINGS = {
+    ".html": "A page comes from `report`, or from `compare` and `reconcile` without --by and --table.",
+    ".parquet": "Parquet comes from `convert`.",
+    ".xlsx": "Spreadsheets open the .csv.",
+}
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,16 +51,42 @@ def write_table(table: pl.DataFrame, args: argparse.Namespace) -> None:
 def write_text(text: str, args: argparse.Namespace) -> None:
     text = text if text.endswith("\n") else text + "\n"
     if args.output:
+        if (hint := _OTHER_ENDINGS.get(args.output.suffix.lower())) and not args.format:
+            raise TraceError(f"{args.output}: this output is text, .csv or .json. {hint}")
         write_whole(args.output, text)
-    else:
-        encoding = sys.stdout.encoding or "utf-8"
+        return
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
         sys.stdout.write(text.encode(encoding, "replace").decode(encoding))
+        sys.stdout.flush()
+    except BrokenPipeError:  # the command goes on, since a gate's status is still to come
+        discard_stdout()
+
+
+def discard_stdout() -> None:
+    """The reader, such as `head`, has had enough."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def refuse_to_overwrite(output: Path | None, inputs: Iterable[str]) -> None:
     """A slip such as `-o results.csv` must not cost the user a recording."""
     if output and any(output.expanduser().resolve() == Path(path).resolve() for path in inputs):
         raise TraceError(f"{output}: this is one of the inputs, so nothing was written. Choose another name.")
+    if output and _is_recording(output.expanduser()):
+        raise TraceError(f"{output}: this holds a recording, so nothing was written. Choose another name.")
+
+
+def _is_recording(path: Path) -> bool:
+    """A file of another profiler, or a part of one of our folders. Our exports can be made again."""
+    if not path.is_file():
+        return False
+    if formats.is_own_folder(path.parent) and (path.suffix.startswith(".arrow") or path.name in _MANIFESTS):
+        return True
+    try:
+        claim = formats.recognise(InputFile(path, str(path)))
+    except TraceError:
+        return False
+    return claim is not None and claim.tool != "gpuprof"
 
 
 def print_caveats(trace: Trace) -> None:

@@ -14,7 +14,7 @@ from gpuprof_nb.counters.input_files import commands, input_files
 from gpuprof_nb.counters.names import NVIDIA_DURATION
 from gpuprof_nb.counters.planner import plan_passes
 from gpuprof_nb.counters.selection import checked_arch, resolve
-from gpuprof_nb.model.errors import TraceError
+from gpuprof_nb.model.errors import CollectorError, TraceError
 from gpuprof_nb.model.units import counted
 from gpuprof_nb.views.report import write_whole
 
@@ -89,7 +89,10 @@ def _count_nvidia_passes(args: argparse.Namespace, arch: str) -> None:
         raise TraceError("Input files are for AMD's tools. On NVIDIA, use `%%gpuprofile --counters NAMES`.")
     counters = resolve([*args.names, NVIDIA_DURATION], arch)
     known = architectures().get(arch)
-    passes = count_passes(counters, known.chip if known else None)
+    try:
+        passes = count_passes(counters, known.chip if known else None)
+    except CollectorError as error:
+        raise CollectorError(f"On NVIDIA, CUPTI counts the passes, and it did not answer. {error}") from error
     if args.format == "text":
         output.write_text("\n  ".join([f"{counted(passes, 'pass', 'passes')} on {arch}", *counters]), args)
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 
 from gpuprof_nb.commands import cluster, output
 from gpuprof_nb.model.errors import TraceError
@@ -37,7 +38,11 @@ def run(args: argparse.Namespace) -> int:
         if output.chosen_format(args) == "text" and not (args.by or args.copies):
             output.write_text(summary.text(trace, args.top or TOP_IN_TEXT), args)
             return 0
-        table = trace.summary([key.strip() for key in (args.by or "name").split(",")], copies=args.copies)
+        keys = list(dict.fromkeys(key.strip() for key in (args.by or "name").split(",")))
+        table = trace.summary(keys, copies=args.copies)
+    for key in keys:
+        if table.height and not table[key].count():
+            print(f"gpuprof-nb: this trace does not record the {key} of any kernel.", file=sys.stderr)
     output.write_table(table.head(args.top) if args.top else table, args)
     output.print_caveats(trace)
     return 0

@@ -1,9 +1,12 @@
 import json
+import os
+import sys
 
 import pytest
 
 from gpuprof_nb import load
 from gpuprof_nb.cli import main
+from gpuprof_nb.model.health import Health, Note
 from tests.corpus import SAMPLES
 from tests.traces import kernel, row, trace_of
 
@@ -48,6 +51,21 @@ def test_repeats_settle_what_one_run_cannot(tmp_path, capsys):
 def test_a_gate_without_times_does_not_pass(tmp_path):
     untimed = str(trace_of(row("kernels", raw_name="large")).save(tmp_path / "b"))
     assert main(["compare", saved(tmp_path / "a", 1000), untimed, "--fail-above", "5%"]) == 2
+
+
+def test_a_gate_does_not_pass_on_a_recording_that_is_cut_short(tmp_path):
+    whole = saved(tmp_path / "a", 1000)
+    cut = load(whole).replace(health=Health(notes=(Note("unfinished", "Killed."),))).save(tmp_path / "b")
+    assert main(["compare", whole, str(cut), "--fail-above", "5%"]) == 2
+
+
+def test_a_gate_fails_though_nobody_reads_its_output(tmp_path, monkeypatch):
+    paths = saved(tmp_path / "a", 100_000), saved(tmp_path / "b", 200_000)
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "w") as pipe:
+        monkeypatch.setattr(sys, "stdout", pipe)
+        assert main(["compare", *paths, "--fail-above", "5%"]) == 1
 
 
 def test_bad_usage():

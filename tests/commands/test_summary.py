@@ -1,11 +1,13 @@
 import csv
 import json
+import shutil
 
 import polars as pl
 import pytest
 
 from gpuprof_nb.cli import main
 from gpuprof_nb.commands.output import as_csv
+from tests.corpus import SAMPLES
 from tests.traces import kernel, trace_of
 
 
@@ -45,3 +47,23 @@ def test_report_is_written_but_never_over_an_input(saved, tmp_path, capsys):
     assert "40 ns in 2 kernels" in (tmp_path / "r.html").read_text()
     assert main(["report", saved, "-o", saved]) == 2
     assert "one of the inputs" in capsys.readouterr().err
+
+
+def test_no_recording_is_overwritten_but_an_earlier_output_is(saved, tmp_path):
+    other = shutil.copy(SAMPLES / "synthetic_rocprof/v1_counters/results.csv", tmp_path / "results.csv")
+    for target in (tmp_path / "trace/trace.json", tmp_path / "trace/kernels.arrow", other):
+        before = target.read_bytes()
+        assert (main(["summary", saved, "-o", str(target)]), target.read_bytes()) == (2, before)
+    for command in ("summary", "convert"):
+        for name in ("out.csv", "out.json") * 2:
+            assert main([command, saved, "-o", str(tmp_path / f"{command}-{name}")]) == 0
+
+
+def test_text_is_not_written_under_the_name_of_another_format(saved, tmp_path):
+    assert main(["summary", saved, "-o", str(tmp_path / "out.html")]) == 2
+    assert not (tmp_path / "out.html").exists()
+
+
+def test_a_key_that_the_trace_lacks_is_pointed_out(saved, capsys):
+    assert main(["summary", saved, "--by", "line,line"]) == 0
+    assert "does not record the line" in capsys.readouterr().err
