@@ -114,7 +114,7 @@ def counters_of(
 
 def list_metrics(arch: str | None = None) -> pl.DataFrame:
     """name, unit, meaning, summable and presets. With `arch`: only its metrics, with their formula."""
-    arch = arch and plain_arch(arch)
+    arch = arch and _checked_arch(arch)
     rows = [
         {
             "name": name,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
@@ -37,7 +37,7 @@ def metrics(
     group had the counters. The value is null where a source gives only percentages, without operands.
     A name with no value at all is an error that says what is missing, unless `strict` is off.
     """
-    words = None if wanted is None else [wanted] if isinstance(wanted, str) else list(wanted)
+    words = None if wanted is None else _words(trace, wanted)
     chosen = list(catalogue.catalogue()) if words is None else _expand(trace, words)
     groups = None if by is None else _groups(trace, by)
     tables = operand_tables(trace, _counters_in(chosen))
@@ -48,6 +48,18 @@ def metrics(
         if not result["metric"].is_in(members or [word]).any():
             raise TraceError(_why_absent(trace, word, members[0] if members else word, tables))
     return result
+
+
+def _words(trace: Trace, wanted: str | Sequence[str]) -> list[str]:
+    """Commas separate names, as in `--counters`, unless a counter's own name has one."""
+    texts = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted
+    return [
+        word.strip()
+        for text in map(str, texts)
+        for word in (
+            [text] if "," not in text or names.canonical(text) in spellings(trace)["key"] else text.split(",")
+        )
+    ]
 
 
 def _expand(trace: Trace, words: list[str]) -> list[str]:
@@ -81,9 +93,9 @@ def _counters_in(chosen: list[str]) -> set[str]:
 
 
 def _groups(trace: Trace, by: str | pl.Series) -> pl.DataFrame:
-    if isinstance(by, str) and (by not in SCHEMAS["kernels"] or by == "kernel_id"):
+    if not isinstance(by, pl.Series) and (str(by) not in SCHEMAS["kernels"] or by == "kernel_id"):
         choices = ", ".join(name for name in SCHEMAS["kernels"] if name != "kernel_id")
-        raise TraceError(f"Cannot aggregate metrics by {by!r}. Choose from: {choices}.")
+        raise TraceError(f"Cannot aggregate metrics by {by!r}. Choose one of: line, op, range, {choices}.")
     return trace.scan("kernels").select("kernel_id", by).collect()
 
 

@@ -7,7 +7,7 @@ from gpuprof_nb.counters.devices import architectures
 from gpuprof_nb.counters.formula import Name
 from gpuprof_nb.counters.metrics import metrics
 from gpuprof_nb.counters.terms import term
-from tests.corpus import CORPUS, needs_corpus
+from tests.corpus import CORPUS, SAMPLES, needs_corpus
 from tests.counters.recordings import H100, MI210, counted_trace, values
 from tests.traces import kernel, row, trace_of
 
@@ -187,3 +187,12 @@ def test_a_recorded_8192_cubed_product_counts_its_operations():
     trace = gp.load(CORPUS / "amd/rocprof-compute/torch-matmul-mi325x-v1")
     product = trace.metrics("flops", by="short_name").filter(pl.col("short_name") == "micro_tk")
     assert (product["value"] / product["dispatches"]).item() == 2 * 8192**3
+
+
+def test_names_may_be_joined_by_commas_and_keys_may_not_be_listed():
+    trace = gp.load(SAMPLES / "counters")
+    assert trace.metrics("read_bytes, write_bytes").equals(trace.metrics(["read_bytes", "write_bytes"]))
+    with pytest.raises(gp.TraceError, match="Choose one of"):
+        trace.metrics("memory", by=["name", "device"])
+    with pytest.raises(gp.TraceError, match="no architecture"):
+        gp.list_metrics("MI300X")
