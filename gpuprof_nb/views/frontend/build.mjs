@@ -1,7 +1,18 @@
 // Bundles the entries into ../static, with the licences of what they contain. --check only compares.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
+
+// Styles go into a shadow root, so the view holds them as text.
+const stylesAsText = {
+  name: "styles as text",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.css$/ }, async ({ path }) => {
+      const { code } = await transform(readFileSync(path, "utf8"), { loader: "css", minify: true });
+      return { contents: code, loader: "text" };
+    });
+  },
+};
 
 const { outputFiles, metafile } = await build({
   entryPoints: ["view", "vega", "widget", "report"].map((name) => `./src/entries/${name}`),
@@ -10,7 +21,7 @@ const { outputFiles, metafile } = await build({
   minify: true,
   format: "esm",
   target: "es2022",
-  loader: { ".css": "text" },
+  plugins: [stylesAsText],
   legalComments: "none",
   metafile: true,
   write: false,
