@@ -133,7 +133,8 @@ def _in_loop(scene: Scene, kind: int, cause: int) -> tuple[Ints, Ints, str] | No
     name = scene.commonest(attribution.calls_of(scene.trace)["name"], calls.rows, blocked)
     evidence = (
         f"{counted(len(blocked), 'call')}, mostly {name}, blocked the host for {format_ns(blocked.sum())}, "
-        f"and the GPU then stood idle for {scene.part(cost.sum())}."
+        f"and the GPU then stood idle for {scene.part(cost.sum())}, counting the launches that were late "
+        "while the host caught up."
     )
     return calls.rows, cost, evidence
 
