@@ -100,6 +100,7 @@ class _Reader:
     misshapen: list[tuple[int, int]] = field(default_factory=list)  # line, fields
     unreadable: dict[str, tuple[int, int, str]] = field(default_factory=dict)  # count, first line, its text
     ended: bool = False
+    second_header: int | None = None  # its line
 
     def __post_init__(self) -> None:
         self.keys = self.header.keys
@@ -117,6 +118,8 @@ class _Reader:
         for block, count, frame in self._parsed_blocks():
             if not block.endswith(b"\n") and not self._is_whole(block, previous, line):
                 return
+            if frame is not None:
+                self._note_joined_files()
             if frame is None or self.skip:
                 texts = None if self.skip else self._parse_texts(block, count)
                 frame = self._typed(
@@ -221,11 +224,12 @@ class _Reader:
                 self.skip -= 1
                 continue
             fields = split_row(text, self.header.delimiter)
-            if fields and (not any(fields) or key_of("".join(fields[:3])) == "".join(self.keys[:3])):
+            if fields and (not any(fields) or self._repeats_header(fields, line)):
                 continue
             if line == self.header.line + 1 and self._holds_units(fields):
                 continue
             if text.count('"') % 2 == 0 and (row := self._fitted(fields)):
+                self._note_joined_files()
                 rows.append(row)
                 lines.append(line)
             else:
@@ -233,6 +237,21 @@ class _Reader:
         cells = list(zip(*rows, strict=True)) or [()] * self.width
         columns = [pl.Series(name, cells[index], pl.String) for name, (index, _) in self.wanted.items()]
         return pl.DataFrame([*columns, pl.Series(_LINE, lines, pl.Int64)])
+
+    def _repeats_header(self, fields: list[str], line: int) -> bool:
+        if key_of("".join(fields[:3])) != "".join(self.keys[:3]):
+            return False
+        if key_of("".join(fields)) != key_of("".join(self.header.names)):
+            raise self.file.error(
+                f"line {line:,} starts another table, with other columns. Load the two as separate files."
+            )
+        self.second_header = self.second_header or line
+        return True
+
+    def _note_joined_files(self) -> None:
+        if self.second_header:
+            message = f"the header comes again at line {self.second_header:,}, as when files are appended."
+            self.file.note("joined_runs", f"{message} All rows are counted, and may be of several runs.")
 
     def _holds_units(self, fields: list[str]) -> bool:
         numeric = [index for index, kind in self.wanted.values() if kind != "text" and index < len(fields)]

@@ -127,3 +127,11 @@ def test_an_endless_line_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 1 << 16)
     with pytest.raises(gp.TraceError, match="longer than the limit"):
         gp.load(write(tmp_path / "x.csv", v3_kernels(name="k" * (2 << 20))))
+
+
+def test_appended_files_are_pointed_out_and_never_read_under_the_wrong_header(tmp_path):
+    trace = gp.load(write(tmp_path / "x.csv", CLEAN + CLEAN))
+    assert trace.health.counts["joined_runs"] == 1
+    swapped = CLEAN.replace("Start_Timestamp", "Other_Timestamp")
+    with pytest.raises(gp.TraceError, match="starts another table"):
+        gp.load(write(tmp_path / "x.csv", CLEAN + swapped))
