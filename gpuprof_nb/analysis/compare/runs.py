@@ -56,8 +56,9 @@ def _distinct(traces: tuple[Trace, ...]) -> tuple[Trace, ...]:
 
 
 def _same_file(a: Trace, b: Trace) -> bool:
+    """Or a copy of it: two runs may agree in every count, but not in every timestamp."""
     return (
         bool(a.source.paths)
-        and a.source.paths == b.source.paths
+        and (a.source.paths == b.source.paths or bool(a.kernels["start_ns"].count()))
         and all(getattr(a, table).equals(getattr(b, table)) for table in ("kernels", "totals", "counters"))
     )

@@ -199,3 +199,9 @@ def test_a_spoilt_repeat_is_left_out_of_the_average(spoilt):
     result = compare([*runs({"k": [1e4] * 10}), spoilt], iter(runs({"k": [1e4] * 10}, seed=1)))
     assert result.total["before_ns"][0] == pytest.approx(1e5, rel=0.01)
     assert result.caveats == ("Left out: 1 run before the change, empty or cut short.",)
+
+
+def test_a_copy_of_a_file_is_no_repeat(tmp_path):
+    (run,) = runs({"k": [1e4] * 5}, 1)
+    result = compare([run.save(tmp_path / name) for name in "ab"], runs({"k": [1e4] * 5}, seed=1))
+    assert (len(result.before), result.caveats) == (1, ("1 run given twice counted once.",))
