@@ -21,7 +21,9 @@ runpy.run_module("gpuprof_nb", run_name="__main__")
 
 def python(*arguments, cwd, **variables):
     environment = {**os.environ, "PYTHONPATH": "", **variables}
-    done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout
 
