@@ -25,7 +25,7 @@ from gpuprof_nb.collector import library, options
 from gpuprof_nb.model.errors import CollectorError, TraceError
 from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.trace import Trace
-from gpuprof_nb.profiling.cell import Cell, needs_await, show_from_cell
+from gpuprof_nb.profiling.cell import Cell, needs_await, parses, python_of, show_from_cell
 from gpuprof_nb.profiling.destination import checked_outputs
 from gpuprof_nb.profiling.runs import Runs
 from gpuprof_nb.views import summary
@@ -236,9 +236,10 @@ class GpuProfileMagics(Magics):
         except (SyntaxError, ValueError):
             return lines
         source = arguments[1] if len(arguments) > 1 else _split_statement(arguments[0])[1]
-        if not self.shell.autoawait or not needs_await(
-            self.shell.input_transformer_manager.transform_cell(source)
-        ):
+        python = python_of(self.shell, source)
+        if not parses(python):  # IPython then reports it as the plain cell's, without the magic's frames
+            return python.splitlines(keepends=True)
+        if not self.shell.autoawait or not needs_await(python):
             return lines
         magics = f"get_ipython().magics_manager.registry[{type(self).__name__!r}]"
         return [f"await {magics}.run_async(*{arguments!r})\n"]

@@ -98,6 +98,7 @@ def test_a_syntax_error_names_its_line(kernel):
     (traceback,) = kernel.run("%%gpuprofile\nx = 1\nx +", status="error").tracebacks
     assert "line 2" in traceback
     assert "SyntaxError" in traceback
+    assert "gpuprof_nb" not in traceback
 
 
 @pytest.mark.parametrize("rest", ["time.sleep(60)", "pass"], ids=["in the cell", "while waiting for the GPU"])

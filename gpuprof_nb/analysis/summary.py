@@ -26,7 +26,7 @@ def summary(
     trace: Trace, by: str | Sequence[str] = "name", *, copies: bool = False, client: Client | None = None
 ) -> pl.DataFrame:
     """A row a group, largest total first. Untimed dispatches count as calls, and in no time."""
-    keys = [by] if isinstance(by, str) else list(by)
+    keys = list(dict.fromkeys(by)) if isinstance(by, Iterable) and not isinstance(by, str) else [by]
     known = (*attribution.KEYS, *SCHEMAS["kernels"])
     for key in keys or [""]:
         if key not in known:

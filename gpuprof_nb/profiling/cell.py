@@ -10,6 +10,8 @@ import ast
 import builtins
 import difflib
 import inspect
+import warnings
+from contextlib import suppress
 from types import CodeType, TracebackType
 from typing import TYPE_CHECKING, Any
 
@@ -58,8 +60,9 @@ def _mark_inside(node: ast.stmt, loop: ast.stmt | None = None) -> ast.stmt:
     return node
 
 
-def _line_for_line(raw: str, python: str) -> str:
-    """`python` with blank lines where IPython dropped some of `raw`'s: leading ones, and continued magics."""
+def python_of(shell: InteractiveShell, raw: str) -> str:
+    """The cell as Python, with blank lines where IPython drops some: leading ones, and continued magics."""
+    python: str = shell.transform_cell(raw)
     before, after = raw.splitlines(), python.splitlines()
     if len(before) <= len(after):
         return python
@@ -72,12 +75,20 @@ def _line_for_line(raw: str, python: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _tried(python: str, flags: int) -> Any:
+    """What `compile` makes of it, or None. Its warnings are left for when the cell is compiled to run."""
+    with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+        return compile(python, "<cell>", "exec", flags=flags, dont_inherit=True)
+    return None
+
+
+def parses(python: str) -> bool:
+    return _tried(python, ast.PyCF_ONLY_AST) is not None
+
+
 def needs_await(python: str) -> bool:
-    try:
-        code = compile(python, "<cell>", "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    except (SyntaxError, ValueError):
-        return False
-    return bool(code.co_flags & inspect.CO_COROUTINE)
+    code = _tried(python, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    return code is not None and bool(code.co_flags & inspect.CO_COROUTINE)
 
 
 class Cell:
@@ -85,7 +96,7 @@ class Cell:
 
     def __init__(self, shell: InteractiveShell, source: str, *, awaiting: bool = False) -> None:
         self._shell = shell
-        python = _line_for_line(source, shell.transform_cell(source))
+        python = python_of(shell, source)
         # Not execution_count: IPython versions differ in when they advance it.
         number = max(len(shell.history_manager.input_hist_raw) - 1, 0) if shell.history_manager else 0
         self.filename: str = shell.compile.cache(python, number, raw_code=source)

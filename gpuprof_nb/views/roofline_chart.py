@@ -28,15 +28,18 @@ _VERDICTS = {
 
 def roofline_chart(trace: Trace, by: str = "name", device: int | None = None) -> LayerChart:
     """One device's roofline; by default that of the device whose kernel took longest."""
+    if device is not None and device not in (devices := trace.devices["device"].to_list()):
+        raise TraceError(f"This trace has no device {device!r}. Its devices are {devices}.")
     table = roofline(trace, by)
     if device is None and table.height:
         device = table["device"][0]
     mine = table.filter(pl.col("device").eq_missing(device))
     counted_both = mine.drop_nulls(["bytes", "flops"])
     if counted_both.is_empty():
+        unable = " (gfx908 cannot count FLOPs.)" if "gfx908" in trace.devices["arch"].to_list() else ""
         raise TraceError(
             "A roofline needs the durations, bytes and FLOPs of kernels, and this trace lacks some of them. "
-            "Collect the preset `roofline`. (gfx908 cannot count FLOPs.)"
+            f"Collect the preset `roofline`.{unable}"
         )
     points = counted_both.filter(pl.col("intensity") > 0).head(MOST_POINTS)
     limits = peaks(trace).filter(pl.col("device").eq_missing(device))

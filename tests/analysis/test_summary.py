@@ -11,6 +11,13 @@ def test_untimed_kernels_count_as_calls_and_in_no_time():
     assert (trace.health.untimed, trace.health.ok, trace.kernels["start_ns"].min()) == (2, False, 1000)
 
 
+def test_a_key_counts_once_and_must_be_a_name():
+    trace = trace_of(kernel("k", 10, 20))
+    assert trace.summary(by=["name", "name"]).equals(trace.summary())
+    with pytest.raises(TraceError, match="Cannot summarise by None"):
+        trace.summary(by=None)
+
+
 def test_work_belongs_to_the_line_of_its_launch_however_late_it_runs():
     trace = trace_of(
         span("a()", 0, 10, kind="line", line=1), span("b()", 10, 20, kind="line", line=2),

@@ -140,3 +140,8 @@ def test_combined_charts_show_without_a_network_too():
     bars, theirs = cell_trace().plot.summary(), alt.Chart(pl.DataFrame({"x": [1]})).mark_point()
     for chart in (bars | bars, (bars & theirs) | bars, bars + theirs, offline(alt.hconcat(theirs, bars))):
         assert "text/html" not in chart.properties(title="Both")._repr_mimebundle_()
+
+
+def test_a_roofline_of_a_device_that_is_not_there_names_those_that_are():
+    with pytest.raises(TraceError, match=r"no device 5\. Its devices are \[0\]"):
+        h100_roofline_trace().plot.roofline(device=5)
