@@ -121,6 +121,17 @@ def _cost_of(scene: Scene, calls: host.Stalls, cause: int) -> Ints:
     return np.where(calls.end >= scene.slow_start.until, cost, 0) if cost.any() else cost
 
 
+def _shared_out(cost: Ints, blocked: Ints) -> Ints:
+    """The same total, with each gap's cost divided among the calls ahead of it, by how long they took."""
+    closing = np.flatnonzero(cost)
+    gap = np.searchsorted(closing, np.arange(closing[-1] + 1))
+    weights = blocked[: len(gap)]
+    shares = np.zeros_like(cost)
+    shares[: len(gap)] = cost[closing][gap] * (weights / np.bincount(gap, weights)[gap])
+    shares[closing[-1]] += cost.sum() - shares.sum()  # what rounding lost
+    return shares
+
+
 def _in_loop(scene: Scene, kind: int, cause: int) -> tuple[Ints, Ints, str] | None:
     """The calls, what each cost, and the evidence, if this kind of call keeps holding the GPU up."""
     calls = scene.stalls[kind]
@@ -136,7 +147,7 @@ def _in_loop(scene: Scene, kind: int, cause: int) -> tuple[Ints, Ints, str] | No
         f"and the GPU then stood idle for {scene.part(cost.sum())}, counting the launches that were late "
         "while the host caught up."
     )
-    return calls.rows, cost, evidence
+    return calls.rows, _shared_out(cost, blocked), evidence
 
 
 def sync_in_loop(scene: Scene) -> Iterator[Finding]:

@@ -128,6 +128,15 @@ def test_allocation_in_loop():
     assert found(loop(body).trace(), "line", "saving_ns") == [("allocation_in_loop", 2, 9 * 905 * US)]
 
 
+def test_of_calls_that_share_a_gap_the_longest_is_blamed_and_not_the_last():
+    def body(program):
+        program.block("cudaMalloc", 100 * US, line=2)
+        program.launch("k", 100 * US, line=2)
+        program.block("cudaFree", 900 * US, line=4)
+
+    assert found(loop(body).trace(), "line") == [("allocation_in_loop", 4)]
+
+
 def test_a_pool_that_grows_and_then_stops_is_not_allocation_in_loop():
     program = Program()
     for step in range(40):
