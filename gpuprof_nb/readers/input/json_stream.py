@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 BLOCK_BYTES = 1 << 20  # the decoded events of a larger block fall out of the CPU's cache
 _INVALID = (msgspec.DecodeError, UnicodeDecodeError)
-_TOO_DEEP = "the JSON is nested deeper than the limit of about 900 levels."
+_TOO_DEEP = "the JSON is nested deeper than Python can follow, which is at least 900 levels."
 _EVENTS = re.compile(rb'\A\s*\[|"traceEvents"\s*:\s*\[')
 _BETWEEN = re.compile(rb'\}\s*,\s*(?=\{\s*"(?:ph|cat|name|args|pid|tid|ts|dur|id|bp)")')
 _EVENT_END = re.compile(_BETWEEN.pattern + rb"|\}\s*\]")

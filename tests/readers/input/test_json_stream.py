@@ -69,7 +69,7 @@ def test_a_comment_above_and_a_trailing_comma_lose_nothing(tmp_path):
 
 
 def test_endless_nesting_is_refused(tmp_path):
-    text = kineto().replace('"correlation": 1', '"deep": ' + "[" * 200_000 + "]" * 200_000)
+    text = kineto().replace('"correlation": 1', '"deep": ' + "[" * 3_000_000 + "]" * 3_000_000)
     with pytest.raises(gp.TraceError, match="nested deeper"):
         gp.load(write(tmp_path / "t.json", text))
 
