@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from gpuprof_nb.analysis.compare.beyond import beyond_kernels
 from gpuprof_nb.analysis.compare.runs import Runs
 from gpuprof_nb.model.units import UNKNOWN, counted, format_ns
 
@@ -44,6 +45,7 @@ def sentences(runs: Runs, total: dict[str, Any], kernels: pl.DataFrame) -> Itera
         ]
         if any(total[f"from_{key}_ns"] for key in ("calls", "added", "removed")):
             yield f"That is {', '.join(parts)}."
+        yield from beyond_kernels(runs, total["after_ns"] - total["before_ns"])
     tally = dict(kernels["verdict"].value_counts().rows())
     if tally:
         told = ", ".join(f"{tally[verdict]:,} {verdict}" for verdict in VERDICTS if verdict in tally)

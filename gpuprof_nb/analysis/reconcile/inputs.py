@@ -25,7 +25,7 @@ def describe(trace: Trace) -> str:
     """The file and format of a trace, and whether it is made up."""
     source = trace.source
     kind = f"synthetic {source.format}" if source.synthetic else source.format
-    if not source.paths or source.format == "gpuprof":
+    if not source.paths:
         return kind
     paths = [PurePath(path) for path in source.paths]
     if len(paths) == 1:

@@ -205,3 +205,14 @@ def test_a_copy_of_a_file_is_no_repeat(tmp_path):
     (run,) = runs({"k": [1e4] * 5}, 1)
     result = compare([run.save(tmp_path / name) for name in "ab"], runs({"k": [1e4] * 5}, seed=1))
     assert (len(result.before), result.caveats) == (1, ("1 run given twice counted once.",))
+
+
+def test_a_gain_outside_the_kernels_is_told_without_a_verdict():
+    slow, pinned = (SAMPLES / "findings" / name for name in ("slow", "pinned"))
+    result = compare(slow, pinned)
+    assert result.total["verdict"].item() == "same"
+    assert "the time in copies went from 87.3 ms to" in result.sentences[1]
+    assert "the span of all GPU work went from 159 ms to" in result.sentences[1]
+    assert "Before: findings/slow" in str(result)
+    faster = compare(runs({"k": [9e4] * 9}), runs({"k": [4e4] * 9}, seed=1))
+    assert "Outside the verdict" not in " ".join(faster.sentences)
