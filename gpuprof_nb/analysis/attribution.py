@@ -190,11 +190,6 @@ def innermost_rows(trace: Trace, table: str = "kernels") -> Ints:
     return trace.cached(f"{table} innermost rows", compute)
 
 
-def innermost_range(trace: Trace, table: str = "kernels") -> pl.Series:
-    """For each row of `table`, the id of the innermost op or user range around its launch."""
-    return ranges_of(trace)["range_id"].gather(nullable(innermost_rows(trace, table)))
-
-
 def around(trace: Trace, keys: Sequence[str], points: pl.DataFrame) -> dict[str, Ints]:
     """For each key, the row of that range around each `at_ns` of a `rank`, `pid` and `tid`."""
     inner, found = _holding(trace, points, ~is_kind(trace, *POSITIONS), (*PROCESS, "tid")), {}
