@@ -44,7 +44,7 @@ def llama() -> dict[int, Step]:
     )  # fmt: skip
     with torch.device("cuda"):
         model = LlamaForCausalLM(config).to(torch.bfloat16)
-        tokens = torch.randint(4096, (64, 128))
+        tokens = torch.randint(4096, (67, 128))
     optimizer = torch.optim.AdamW(model.parameters(), 1e-5, fused=True)
 
     def step(batch: torch.Tensor) -> None:
@@ -52,7 +52,7 @@ def llama() -> dict[int, Step]:
         optimizer.step()
         optimizer.zero_grad()
 
-    return {percent: partial(step, tokens[:size]) for percent, size in {10: 64, 5: 61, 3: 60, 0: 58}.items()}
+    return {percent: partial(step, tokens[:size]) for percent, size in {10: 67, 5: 63, 3: 61, 0: 58}.items()}
 
 
 def resnet() -> dict[int, Step]:
