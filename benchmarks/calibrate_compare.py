@@ -1,123 +1,112 @@
 """How often `compare` raises a false alarm, and how often it finds a slowdown.
 
-python benchmarks/calibrate_compare.py runs sample_traces/step_times.csv   # separate processes
-    python benchmarks/calibrate_compare.py trend sample_traces/step_times.csv  # series of them
-python benchmarks/calibrate_compare.py steps TRACE...    # pairs of single steps of any traces
-python benchmarks/calibrate_compare.py export FOLDER     # the output of record_runs.py as such a CSV file
+python benchmarks/calibrate_compare.py runs FOLDER      # separate processes, as record_runs.py leaves them
+python benchmarks/calibrate_compare.py trend FOLDER     # series of them
+python benchmarks/calibrate_compare.py steps TRACE...   # pairs of single steps of any traces
+python benchmarks/calibrate_compare.py subset FOLDER    # rewrites the part of those processes that the tests use
 """
 
 from __future__ import annotations
 
 import argparse
 import random
+import re
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise, permutations, product
+from dataclasses import replace
+from itertools import permutations, product
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 import polars as pl
 
 import gpuprof_nb as gp
 from gpuprof_nb.analysis.compare.change_points import levels
-from gpuprof_nb.analysis.compare.steady_steps import RunSteps, compared, timeline_of
-from gpuprof_nb.analysis.compare.step_time import parts_of, step_time
-from gpuprof_nb.model.build import build_trace
+from gpuprof_nb.analysis.compare.steady_steps import compared, timeline_of
+from gpuprof_nb.analysis.compare.step_time import parts_of
+from gpuprof_nb.analysis.compare.verdicts import MOVED
+from gpuprof_nb.model.arrays import Reals
 
-LIMIT = 0.05
+LIMIT, TIGHT_LIMIT = 0.05, 0.02
 _MATTERS = 0.02  # a planted slowdown counts if it adds this share to the kernel time outside collectives
-REPEATS = (1, 3, 5, 10)
+REPEATS = (1, 3, 5)
+SUBSET = Path(__file__).parents[1] / "tests/analysis/compare/processes"
+Variants = dict[int, list[gp.Trace]]
+"""A workload's run in each process, by the slowdown in percent that was aimed at. 0 is unchanged."""
 
 
-def exported(folder: Path) -> pl.DataFrame:
-    """One row per process, workload and variant, with the time of each step. Variant 0 is unchanged."""
-    rows = []
-    for process, path in enumerate(sorted(folder.glob("process-*"))):
-        ranges = pl.read_ipc(path / "ranges.arrow").cast({"name": pl.String})
-        steps = ranges.filter(pl.col("name").str.starts_with("step "))
-        for run, name in ranges.filter(pl.col("name").str.contains(r" \+\d+$"))["range_id", "name"].rows():
-            workload, variant = name.split()
-            times = enumerate(steps.filter(parent_id=run)["duration_ns"])
-            rows.append(
-                {"workload": workload, "variant": int(variant), "process": process}
-                | {f"step_{number}_ns": time for number, time in times}
-            )
-    return pl.DataFrame(rows).sort("workload", "variant", "process")
+def recorded(folder: Path) -> dict[str, Variants]:
+    workloads: dict[str, Variants] = defaultdict(lambda: defaultdict(list))
+    for process in map(gp.load, sorted(folder.glob("process-*"))):
+        for name in sorted(process.ranges["name"].unique()):
+            if run := re.fullmatch(r"(\w+) \+(\d+)", name):
+                workloads[run[1]][int(run[2])].append(process.filter(range=name))
+    return {name: dict(sorted(variants.items())) for name, variants in workloads.items()}
 
 
-def steps_lasting(times: Sequence[int]) -> RunSteps:
-    """The steady steps of a run with these step times. One stand-in kernel fills each step.
+def write_subset(folder: Path) -> None:
+    """Four steps of each unchanged run and largest slowdown, in six processes."""
+    for path in sorted(folder.glob("process-*"))[:6]:
+        process = gp.load(path)
+        kept = process.filter(range=re.compile(r" \+(0|10)$")).filter(range=re.compile("^step [0-3]$"))
+        # No work is missing between the steps of a run, so the filters are not recorded.
+        kept.replace(replace(process.source, paths=())).save(SUBSET / path.name)
 
-    With repeats, the verdict hardly depends on what fills a step. With one run on each side, a step without idle
-    time is assumed to have the least noise, so this gives the most alarms, both false and true.
-    """
-    start, end = zip(*pairwise(accumulate(times, initial=0)), strict=True)
-    spans = pl.DataFrame({"start_ns": start, "end_ns": end, "correlation_id": range(len(times))})
-    tables = {
-        "kernels": spans.with_columns(raw_name=pl.lit("stand-in"), device=0, stream=0),
-        "api_calls": spans.with_columns(name=pl.lit("cudaLaunchKernel"), end_ns="start_ns", tid=0),
-        "ranges": spans.select(
-            "start_ns", "end_ns", name=pl.format("step {}", "correlation_id"), kind=pl.lit("user"), tid=0
-        ),
+
+def _steady_steps(run: gp.Trace) -> Reals:
+    return parts_of(compared([timeline_of(run)], by_steps=True)[0])
+
+
+def _step_ns(runs: Sequence[gp.Trace]) -> list[float]:
+    return [_steady_steps(run).sum(axis=1).mean() for run in runs]
+
+
+def outcome(before: Sequence[gp.Trace], after: Sequence[gp.Trace], truth: float) -> dict[str, bool]:
+    result = gp.compare(before, after)
+    step = result.step_time.row(0, named=True)
+    return {
+        "step_slower": step["verdict"] == "slower",
+        "step_faster": step["verdict"] == "faster",
+        "covered": step["low"] <= truth <= step["high"],
+        "any_kernel_moved": result.kernels.filter(MOVED).height > 0,
+        "fails_gate": result.regressions(LIMIT).height > 0,
+        "fails_step_gate": result.regressions(LIMIT, gate="step").height > 0,
+        "fails_tight_gate": result.regressions(TIGHT_LIMIT).height > 0,
     }
-    trace = build_trace(tables, gp.Source("gpuprof", synthetic=True))
-    return compared([timeline_of(trace)], by_steps=True)[0]
 
 
-def step_rates(
-    base: Sequence[RunSteps], changed: Sequence[RunSteps], truth: float, repeats: int, trials: int
-) -> dict[str, float]:
+def calibrate_runs(variants: Variants, trials: int) -> Iterator[dict[str, Any]]:
     """The share of comparisons with each outcome. All runs in a comparison come from different processes."""
-    rng, rows = random.Random(0), []
-    for _ in range(trials):
-        chosen = rng.sample(range(len(base)), 2 * repeats)
-        runs = [base[n] for n in chosen[:repeats]] + [changed[n] for n in chosen[repeats:]]
-        rows.append(step_time(runs, repeats))
-    slower = pl.col("verdict") == "slower"
-    outcomes = pl.concat(rows).select(
-        slower=slower,
-        faster=pl.col("verdict") == "faster",
-        fails_gate=slower & (pl.col("ratio") > 1 + LIMIT),
-        covered=pl.lit(truth).is_between("low", "high"),
-    )
-    return outcomes.mean().row(0, named=True)
+    base = variants[0]
+    for (percent, changed), repeats in product(variants.items(), REPEATS):
+        rng, times, outcomes = random.Random(0), _step_ns(changed), []
+        truth = fmean(times) / fmean(_step_ns(base))
+        for _ in range(trials if percent else 4 * trials):  # false alarms are rare, so they need more trials
+            chosen = rng.sample(range(len(base)), 2 * repeats)
+            sides = [base[n] for n in chosen[:repeats]], [changed[n] for n in chosen[repeats:]]
+            outcomes.append(outcome(*sides, truth))
+        yield {
+            "step_ms": fmean(times) / 1e6, "variation": stdev(times) / fmean(times), "slowdown": truth - 1,
+            "runs": repeats, **pl.DataFrame(outcomes).mean().row(0, named=True),
+        }  # fmt: skip
 
 
-def _variants(times: pl.DataFrame) -> Iterator[tuple[str, list[list[RunSteps]], list[float]]]:
-    """Each workload, the runs of its variants, and how much slower each variant is on average."""
-    for (workload,), variants in times.group_by("workload", maintain_order=True):
-        rows = [own.select("^step_.*$").rows() for own in variants.partition_by("variant")]
-        means = [fmean(map(fmean, own)) for own in rows]
-        yield (
-            workload,
-            [list(map(steps_lasting, own)) for own in rows],
-            [mean / means[0] - 1 for mean in means],
-        )
-
-
-def calibrate_runs(
-    times: pl.DataFrame, trials: int, repeats: Sequence[int] = REPEATS
-) -> Iterator[dict[str, Any]]:
-    for workload, runs, slowdowns in _variants(times):
-        for (changed, slowdown), count in product(zip(runs, slowdowns, strict=True), repeats):
-            rates = step_rates(runs[0], changed, 1 + slowdown, count, trials)
-            yield {"workload": workload, "slowdown": slowdown, "runs": count, **rates}
-
-
-def calibrate_trend(times: pl.DataFrame, trials: int) -> Iterator[dict[str, Any]]:
+def calibrate_trend(variants: Variants, trials: int) -> Iterator[dict[str, Any]]:
     """Series of 20 runs from different processes, of which the last 8 have the slowdown."""
-    rng = random.Random(0)
-    for workload, runs, slowdowns in _variants(times):
-        parts = [list(map(parts_of, own)) for own in runs]
-        for changed, slowdown in zip(parts, slowdowns, strict=True):
-            found = []
-            for _ in range(trials):
-                chosen = rng.sample(range(len(changed)), 20)
-                series = [[parts[0][n]] for n in chosen[:12]] + [[changed[n]] for n in chosen[12:]]
-                found.append([level[0] for level in levels(series)[1:]])
-            marked, exact = fmean(map(bool, found)), fmean(starts == [12] for starts in found)
-            yield {"workload": workload, "slowdown": slowdown, "marked": marked, "at_the_right_run": exact}
+    rng, base = random.Random(0), list(map(_steady_steps, variants[0]))
+    for runs in variants.values():
+        changed, found = list(map(_steady_steps, runs)), []
+        for _ in range(trials):
+            chosen = rng.sample(range(len(changed)), 20)
+            series = [[base[n]] for n in chosen[:12]] + [[changed[n]] for n in chosen[12:]]
+            found.append([level[0] for level in levels(series)[1:]])
+        yield {
+            "slowdown": fmean(_step_ns(runs)) / fmean(_step_ns(variants[0])) - 1,
+            "marked": fmean(map(bool, found)),
+            "at_the_right_run": fmean(starts == [12] for starts in found),
+        }
 
 
 def step_pairs(trace: gp.Trace, most: int) -> list[tuple[gp.Trace, ...]]:
@@ -195,15 +184,17 @@ def calibrate_steps(trace: gp.Trace, most: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("kind", choices=("runs", "trend", "steps", "export"))
+    parser.add_argument("kind", choices=("runs", "trend", "steps", "subset"))
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--trials", type=int, default=100, help="comparisons for each figure")
     args = parser.parse_args()
     for path in args.paths:
-        if args.kind == "export":
-            print(exported(path).write_csv(), end="")
+        if args.kind == "subset":
+            write_subset(path)
         elif calibrate := {"runs": calibrate_runs, "trend": calibrate_trend}.get(args.kind):
-            print(pl.DataFrame(calibrate(pl.read_csv(path), args.trials)).write_csv(float_precision=3))
+            for workload, variants in recorded(path).items():
+                rates = pl.DataFrame(calibrate(variants, args.trials))
+                print(workload, rates.write_csv(float_precision=3), sep="\n", flush=True)
         else:
             print(
                 f"{path}: pairs that fail the gate: {calibrate_steps(gp.load(path), args.trials)}", flush=True

@@ -22,8 +22,10 @@ from gpuprof_nb.model.arrays import (
     subset,
     take,
 )
+from gpuprof_nb.model.nesting import THREAD
 from gpuprof_nb.model.table_set import TableSet
 from gpuprof_nb.model.tables import ID_COLUMNS, WORK_TABLES
+from gpuprof_nb.model.vocabulary import BACKWARD_KERNEL
 
 PROCESS = ("rank", "pid")
 KEYS = ("line", "op", "range", "module", "stack")
@@ -159,22 +161,52 @@ def _spans_threads(trace: TableSet) -> Flags:
     )
 
 
+def _autograd_threads(trace: TableSet) -> pl.DataFrame:
+    """The threads that launch backward passes for another thread, judged without their ops."""
+
+    def compute() -> pl.DataFrame:
+        calls = calls_of(trace).select(THREAD)
+        if calls["tid"].min() == calls["tid"].max() or not is_kind(trace, "user").any():
+            return calls.clear()
+        named = calls.filter(columns_of(trace, "api_calls", ["autograd"]).to_series())
+        backward = name_matches(columns_of(trace, "kernels", ["name"]).to_series(), BACKWARD_KERNEL.search)
+        seen = launches(trace).select(THREAD).filter(backward).unique()
+        with_ranges = ranges_of(trace).select(THREAD).filter(~is_kind(trace, *POSITIONS)).unique()
+        seen = seen.filter(pl.col("tid").ne_missing(pl.col("pid")))
+        seen = seen.join(with_ranges, on=THREAD, how="anti", nulls_equal=True)
+        return pl.concat([named, seen]).drop_nulls("tid").unique()
+
+    return trace.cached("autograd threads", compute)
+
+
+def _on_threads(events: pl.DataFrame, threads: pl.DataFrame) -> Flags:
+    flags = np.zeros(events.height, dtype=bool)
+    for *process, tid in threads.iter_rows():
+        flags |= in_process(events, process) & events["tid"].eq_missing(tid).to_numpy()
+    return flags
+
+
+def _called_from(trace: TableSet, points: pl.DataFrame) -> Ints:
+    """For points on autograd's threads, the range that is open around `backward()` on another thread."""
+    elsewhere = ~_on_threads(ranges_of(trace), points.select(THREAD).unique())
+    return _containing(trace, points, is_kind(trace, "user") & elsewhere, PROCESS)
+
+
 def parent_rows(trace: TableSet) -> Ints:
     """For each range, the row of its parent, or -1.
 
-    Autograd's thread works on behalf of the thread that called `backward()`, so its ops get that thread's ranges
-    as parents.
+    Autograd's thread works on behalf of the thread that called `backward()`, so its outermost ranges get that
+    thread's ranges as parents.
     """
 
     def compute() -> Ints:
         ranges = ranges_of(trace)
         parents = range_rows(trace, ranges["parent_id"])
-        roots = np.flatnonzero(parents < 0)
-        adopted = roots[name_matches(ranges["name"].gather(roots), _is_autograd)]
+        roots = np.flatnonzero((parents < 0) & ~is_kind(trace, *POSITIONS))
+        own = _on_threads(ranges, _autograd_threads(trace))[roots]
+        adopted = roots[own | name_matches(ranges["name"].gather(roots), _is_autograd)]
         if len(adopted):
-            points = ranges[adopted].rename({"start_ns": "at_ns"})
-            elsewhere = ~np.isin(ints(ranges["tid"]), ints(points["tid"].unique()))
-            parents[adopted] = _containing(trace, points, is_kind(trace, "user") & elsewhere, PROCESS)
+            parents[adopted] = _called_from(trace, ranges[adopted].rename({"start_ns": "at_ns"}))
         if (wide := _spans_threads(trace)).any():
             roots = np.flatnonzero((parents < 0) & ~is_kind(trace, *POSITIONS))
             # A parent must have opened earlier, or two ranges could adopt each other.
@@ -244,7 +276,9 @@ def enclosing_of_work(trace: TableSet, key: str) -> Ints:
 
 def innermost_at(trace: TableSet, points: pl.DataFrame) -> Ints:
     """The row of the innermost op or other range around each point (`at_ns`, `rank`, `pid`, `tid`), or -1."""
-    own = _containing(trace, points, ~is_kind(trace, *POSITIONS), (*PROCESS, "tid"))
+    own = _containing(trace, points, ~is_kind(trace, *POSITIONS), THREAD)
+    if len(bare := np.flatnonzero(_on_threads(points, _autograd_threads(trace)) & (own < 0))):
+        own[bare] = _called_from(trace, points[bare])
     if not (wide := _spans_threads(trace)).any():
         return own
     return np.where(own >= 0, own, _containing(trace, points, wide, PROCESS))

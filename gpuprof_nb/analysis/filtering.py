@@ -14,7 +14,7 @@ import polars as pl
 from gpuprof_nb.analysis import attribution, trees
 from gpuprof_nb.analysis.per_rank import each_rank
 from gpuprof_nb.analysis.timeline.steps import all_steps, steps_of
-from gpuprof_nb.analysis.timeline.work import uncovered, work_of
+from gpuprof_nb.analysis.timeline.work import UNBROKEN, has_holes, uncovered, work_of
 from gpuprof_nb.model.arrays import NEVER, Flags, Ints, groups, ints, map_names, running_sum
 from gpuprof_nb.model.combine import extent
 from gpuprof_nb.model.errors import TraceError
@@ -61,6 +61,10 @@ def filter_trace(trace: Tables, **given: Any) -> Tables:
     earlier = trace.source.details.get("filter")
     earlier = earlier if isinstance(earlier, dict) else {"source": earlier} if earlier else {}
     stated |= {f"earlier {key}" if key in stated else key: value for key, value in earlier.items()}
+    if conditions.range is not None:
+        stated.pop(UNBROKEN, None)
+        if (since := _unbroken_since(trace, conditions)) is not None:
+            stated[UNBROKEN] = since
     window = trace.source.window_ns if not set(stated) - {"device", "rank"} else None
     source = replace(trace.source, window_ns=window, details={**trace.source.details, "filter": stated})
     source = replace(source, pauses_ns=source.pauses_ns + _resumptions(trace, conditions))
@@ -88,6 +92,21 @@ def _resumptions(trace: TableSet, conditions: Conditions) -> tuple[Pause, ...]:
     return tuple(
         (rank, at, at) for rank, at in steps.select("rank", "start_ns").drop_nulls("start_ns").rows()
     )
+
+
+def _unbroken_since(trace: TableSet, conditions: Conditions) -> int | None:
+    """From when each GPU ran only work that is kept. None if other work comes between, as between forward passes."""
+    if has_holes(trace):
+        return None
+    since = []
+    for part in each_rank(trace) if trace.parts else [trace]:
+        kept = _chosen(part, conditions)
+        for gpu in work_of(part).gpus:
+            if len(own := np.flatnonzero(kept[gpu.rows])):
+                if own[-1] - own[0] >= len(own):
+                    return None
+                since.append(int(min(gpu.covered_until[own[0] - 1], gpu.start[own[0]])) if own[0] else 0)
+    return min(since, default=None)
 
 
 def _checked(trace: TableSet, given: dict[str, Any]) -> Conditions:

@@ -70,6 +70,7 @@ TABLES = {
     }, id="copy_id", references={"range_id": "ranges"}),
     "api_calls": TableSpec({
         "call_id": INT, "name": NAME, **_TIMES, **_ints("tid", "correlation_id"), "args": TEXT, **_PROCESS,
+        "autograd": pl.Boolean(),  # true if the thread's name says that PyTorch runs backward passes on it
     }, id="call_id"),
     "ranges": TableSpec({
         **_ints("range_id", "parent_id"), "name": NAME, "kind": NAME, **_TIMES,

@@ -32,6 +32,8 @@ OPTIMIZER_STEP, EMBEDDING = (re.compile(_DATA["steps"][key]) for key in ("optimi
 COMPILING, COLLECTIVE_RANGE, RECURRENT_OP, JAX_PRIMITIVE = (
     re.compile(_DATA["ranges"][key]) for key in ("compiling", "collective", "recurrent", "jax_primitive")
 )
+AUTOGRAD_THREAD: str = _DATA["autograd"]["thread"]
+BACKWARD_KERNEL = re.compile(_DATA["autograd"]["kernels"])
 GRAPH_CALLS = {key: re.compile(pattern) for key, pattern in _DATA["graph_calls"].items()}
 _SERVER_MARKERS = tuple(re.compile(pattern) for pattern in _DATA["steps"]["servers"])
 NANOSECONDS: dict[str, int] = {

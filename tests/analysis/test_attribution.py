@@ -44,6 +44,16 @@ def test_autograds_thread_works_inside_the_range_that_called_backward():
     assert (labels(trace, "op"), labels(trace, "range")) == (["aten::mm"], ["backward pass"])
 
 
+@pytest.mark.parametrize(("name", "expected"), [("nll_loss_backward", "backward pass"), ("normalize", None)])
+def test_without_ops_autograds_thread_is_known_by_its_kernels(name, expected):
+    trace = trace_of(
+        span("backward pass", 0, 100), *launched("fill", 5, 190, 200, 1),
+        *launched(name, 25, 200, 210, 2, tid=2), *launched("gemm", 35, 210, 220, 3, tid=2),
+        *launched("gemm", 135, 220, 230, 4, tid=2),
+    )  # fmt: skip
+    assert labels(trace, "range") == ["backward pass", expected, expected, None]
+
+
 @pytest.mark.parametrize("key", ["rank", "pid"])
 def test_a_correlation_id_means_something_only_within_its_process(key):
     trace = trace_of(

@@ -80,6 +80,21 @@ def test_ranges_nest_and_belong_to_their_thread(machine):
     assert parents == {"around": None, "inner <ü>": 0, "decorated": None}
 
 
+def test_autograds_thread_launches_inside_the_range_that_waits_for_it(machine):
+    trace = machine.trace("""
+        def backward():
+            open("/proc/thread-self/comm", "w").write("pt_autograd_0")
+            gpu.launch(); gpu.launch()
+            with gp.range("hook"):
+                gpu.launch()
+        with gp.profile() as p, gp.range("backward"):
+            thread = threading.Thread(target=backward); thread.start(); thread.join()
+            gpu.launch()
+    """)
+    assert calls(trace, "range") == {"backward": 3, "hook": 1}
+    assert trace.filter(range="backward").kernels.height == 4
+
+
 def test_work_belongs_to_the_line_that_launched_it(machine):
     trace = machine.trace("""
         def twice():

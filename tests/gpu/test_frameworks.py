@@ -115,7 +115,10 @@ def test_a_llama_step_has_lines_ranges_ops_and_modules_when_the_extension_loads_
         notebook.run("from benchmarks.llama import training_step\nstep = training_step(); step(); step()")
         notebook.run("%load_ext gpuprof_nb")
         notebook.run("%%gpuprofile -o t\npass\nstep()")
-        assert {"forward", "backward"} <= set(notebook.calls("range"))
+        ranges = notebook.calls("range")
+        assert None not in ranges
+        assert ranges["backward"] > ranges["forward"] > 500
+        assert notebook.value("t.api_calls['autograd'].sum()") > 1000
         notebook.run("%%gpuprofile -o t --ops\npass\nstep()")
         assert (set(notebook.calls("line")), notebook.value("t.health.messages")) == ({2}, [])
         assert None not in notebook.calls("op")

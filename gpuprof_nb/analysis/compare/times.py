@@ -11,6 +11,7 @@ from gpuprof_nb.analysis.compare.measurements import LogTimes, Measurements, exe
 from gpuprof_nb.analysis.compare.noise import Estimate, change_of_means, estimate, mean
 from gpuprof_nb.analysis.compare.runs import Runs
 from gpuprof_nb.analysis.compare.verdicts import (
+    CLOSE,
     MOVED,
     ONE_SIDED,
     SMALLEST_CHANGE,
@@ -70,9 +71,10 @@ def _with_more_calls(per_call: Estimate, found: Measurements, split: int) -> tup
     growth = np.log(np.maximum(after, 1e-9) / np.maximum(before, 1e-9))
     whole = estimate(found.whole.values, found.whole.sampling, split, found.recounted)
     # Work that is only split over more calls takes about as long as before.
-    more = (
-        (growth > SMALLEST_CHANGE) & whole.significant & (whole.change > np.maximum(whole.margin, growth / 4))
-    )
+    longer = (growth > SMALLEST_CHANGE) & (whole.change > growth / 4)
+    certain = whole.significant & (whole.change > whole.margin)
+    # However alike its calls are, a group that takes clearly longer is not "same".
+    more = longer & (certain | (~per_call.significant & (whole.change > CLOSE)))
     said = pl.format("runs {} times as often", pl.lit(pl.Series(np.exp(growth))).round(2))
     notes = pl.select(
         pl.when(pl.lit(pl.Series(more))).then(said.str.replace(".0 ", " ", literal=True))
@@ -117,8 +119,13 @@ def by_keys(runs: Runs, by: list[str], found: Measurements) -> pl.DataFrame:
         ),
         ((VERDICT == "same") & pl.lit(tail_moved), "the longest calls may have changed"),
     )
+    # A library picks its kernel by shape, and a persistent kernel has one launch size for any shape.
+    redealt = pl.lit(pl.Series(differ_widely(*_means(found.calls, runs.split)))) & ~pl.lit(
+        runs.lengths_differ
+    )
+    other_work = pl.when(MOVED & recounted & redealt).then(pl.lit("its calls may now do other work"))
     return table.with_columns(
-        note=pl.coalesce("note", pl.when(~ONE_SIDED).then(notes)),
+        note=pl.coalesce("note", pl.when(~ONE_SIDED).then(notes), other_work),
         call_ratio=verdict_columns(per_call)["ratio"],
     )
 

@@ -8,7 +8,7 @@ import polars as pl
 from gpuprof_nb.analysis.compare.noise import Estimate
 
 SMALLEST_CHANGE = 0.01  # below this, a change gets no verdict, however certain it is
-_CLOSE, _RULED_OUT = 0.02, 0.10
+CLOSE, _RULED_OUT = 0.02, 0.10
 
 VERDICT = pl.col("verdict")
 MOVED, ONE_SIDED = VERDICT.is_in(["faster", "slower"]), VERDICT.is_in(["added", "removed"])
@@ -17,7 +17,7 @@ MOVED, ONE_SIDED = VERDICT.is_in(["faster", "slower"]), VERDICT.is_in(["added", 
 def verdict_columns(found: Estimate) -> pl.DataFrame:
     """`verdict`, `ratio`, `low` and `high`."""
     size = np.abs(found.change)
-    close = (size < SMALLEST_CHANGE) | ((size < _CLOSE) & (size <= found.margin))
+    close = (size < SMALLEST_CHANGE) | ((size < CLOSE) & (size <= found.margin))
     changed = found.significant & (size >= SMALLEST_CHANGE) & (size > found.margin)
     verdict = np.select(
         [changed & (found.change > 0), changed, close & (size + found.margin <= np.log1p(_RULED_OUT))],

@@ -61,7 +61,7 @@ def gaps_of(trace: TableSet, gpu: GpuWork) -> Gaps:
 def edges_of(trace: TableSet, gpu: GpuWork) -> tuple[int, int] | None:
     """How long the recording ran before the GPU's first work, and after its last. None if work was left out."""
     conditions = trace.source.details.get("filter") or ()
-    if not len(gpu.rows) or has_holes(trace) or {"time", "step"} & set(conditions):
+    if not len(gpu.rows) or has_holes(trace) or {"time", "step", "range"} & set(conditions):
         return None
     first, last = trace.cached(f"window {gpu.rank} {gpu.device}", lambda: host.recorded_window(trace, gpu))
     return int(gpu.start[0] - first), int(last - gpu.covered_until[-1])

@@ -16,7 +16,7 @@ from gpuprof_nb.analysis.per_rank import concat_ranks
 from gpuprof_nb.analysis.timeline.pauses import Pauses
 from gpuprof_nb.analysis.timeline.step_inference import inferred_steps
 from gpuprof_nb.analysis.timeline.step_markers import Division, Marker, marked_steps, served_steps
-from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, Work, uncovered, work_of
+from gpuprof_nb.analysis.timeline.work import COMMUNICATION, COMPUTE, UNBROKEN, Work, uncovered, work_of
 from gpuprof_nb.model import categories
 from gpuprof_nb.model.arrays import (
     NEVER,
@@ -93,10 +93,9 @@ def steps_of(trace: TableSet, marker: Marker | None = None) -> list[Steps]:
 
 def _filtered_from(trace: TableSet) -> int:
     """The start of the window that a filter cut the trace to, or NEVER."""
-    match trace.source.details.get("filter"):
-        case {"time": [int(start), _]}:
-            return start
-    return NEVER
+    stated = trace.source.details.get("filter")
+    starts = [stated.get("time", [None])[0], stated.get(UNBROKEN)] if isinstance(stated, dict) else []
+    return max((start for start in starts if isinstance(start, int)), default=NEVER)
 
 
 def marker_rows(trace: TableSet) -> Ints:

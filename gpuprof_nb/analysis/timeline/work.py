@@ -28,6 +28,8 @@ from gpuprof_nb.model.table_set import TableSet
 from gpuprof_nb.model.tables import WORK_TABLES
 
 COMPUTE, MEMORY, COMMUNICATION = range(3)
+UNBROKEN = "unbroken since"
+"""Among a filter's conditions: the time from which a filter by range left nothing out, up to its last work."""
 _SHARED = ("start_ns", "end_ns", "duration_ns", "rank", "pid", "device", "stream", "queue")
 
 
@@ -167,4 +169,7 @@ def has_holes(trace: TableSet) -> bool:
         return bool(stated or trace.health.dropped)
     steps = stated.get("step")
     skips = isinstance(steps, list) and bool(steps) and len(steps) <= max(steps) - min(steps)
-    return bool(skips or set(stated) - {"time", "step", "marker", "device", "rank"} or trace.health.dropped)
+    harmless = {"time", "step", "marker", "device", "rank"}
+    if UNBROKEN in stated:
+        harmless |= {UNBROKEN, "range", "earlier range"}
+    return bool(skips or set(stated) - harmless or trace.health.dropped)

@@ -11,6 +11,7 @@ def header(source: Path) -> str:
     lists = {f"k{kind.title()}Calls": prefixes for kind, prefixes in vocabulary["calls"].items()}
     lists["kKnownCalls"] = [prefix for prefixes in vocabulary["calls"].values() for prefix in prefixes]
     lists["kCollectiveKernels"] = vocabulary["collectives"]["kernels"]
+    lists["kAutogradThreads"] = [vocabulary["autograd"]["thread"]]
     return "\n".join(
         f"inline constexpr std::string_view {name}[] = {{{', '.join(map(json.dumps, items))}}};"
         for name, items in lists.items()

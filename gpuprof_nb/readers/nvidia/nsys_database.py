@@ -9,6 +9,7 @@ import polars as pl
 
 from gpuprof_nb.model.source import Source
 from gpuprof_nb.model.table_set import TableSet
+from gpuprof_nb.model.vocabulary import AUTOGRAD_THREAD
 from gpuprof_nb.readers.assemble.builder import UNKNOWN_GRAPH, TraceBuilder, add_missing_devices
 from gpuprof_nb.readers.assemble.copy_kinds import per_distinct
 from gpuprof_nb.readers.assemble.recognised import RecognisedFile
@@ -108,7 +109,10 @@ def read_database(database: Database) -> TableSet:
         export.events(_ACTIVITY + "RUNTIME", columns).filter(pl.col("class").fill_null(0) <= 1), "name"
     )
     plain = pl.col("name").cast(pl.String).str.replace(r"_v\d{4,}$", "").cast(pl.Categorical).alias("plain")
-    builder.add("api_calls", per_distinct(calls, "name", plain).with_columns(name="plain"))
+    threads = export.named(database.read("ThreadNames", {"global": "globalTid", "name": "nameId"}), "name")
+    own = threads.filter(pl.col("name").cast(pl.String).str.starts_with(AUTOGRAD_THREAD))["global"]
+    autograd = pl.when(pl.col("global").is_in(own.implode())).then(True)
+    builder.add("api_calls", per_distinct(calls, "name", plain).with_columns(name="plain", autograd=autograd))
     _add_ranges(builder, export)
     _add_waits(builder, export)
     _add_graphs(builder, export)

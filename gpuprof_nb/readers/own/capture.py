@@ -59,6 +59,10 @@ def read_capture(
     for table in tables:
         if table not in ("devices", "counters") and tables[table].height:
             tables[table] = tables[table].with_columns(**process)
+    if info.autograd_threads:
+        tables["api_calls"] = tables["api_calls"].with_columns(
+            autograd=pl.when(pl.col("tid").is_in(info.autograd_threads)).then(True)
+        )
     tables["devices"] = tables["devices"].with_columns(host=pl.lit(info.host))
     recorded = tables["kernels"].height + tables["copies"].height
     if recorded == 0 and not info.dropped:

@@ -40,6 +40,7 @@ class Status(msgspec.Struct):
     unwritten: dict[str, int]
     write_error: str
     notes: list[Note]
+    autograd_threads: tuple[int, ...] = ()
 
     @property
     def dropped(self) -> int:

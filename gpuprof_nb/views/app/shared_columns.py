@@ -36,7 +36,7 @@ SHARING = {
         names=f"{_KERNEL} collective process_group",
     ),
     "copies": Sharing(f"{_WORK} copy_id kind bytes pageable peer_device", names="raw_name"),
-    "api_calls": Sharing(f"{_EVENT} call_id tid correlation_id", names="name"),
+    "api_calls": Sharing(f"{_EVENT} call_id tid correlation_id autograd", names="name"),
     "ranges": Sharing(
         f"{_EVENT} range_id parent_id kind tid line shapes strides dtypes forward_id external_id",
         names="name scalars",

@@ -10,6 +10,7 @@ import polars as pl
 from gpuprof_nb.analysis.compare import ComparisonResult
 from gpuprof_nb.analysis.compare.verdicts import MOVED, ONE_SIDED
 from gpuprof_nb.analysis.compare.wording import interval
+from gpuprof_nb.model.arrays import name_matches
 from gpuprof_nb.model.units import (
     UNKNOWN,
     counted,
@@ -20,6 +21,7 @@ from gpuprof_nb.model.units import (
     format_share,
     signed,
 )
+from gpuprof_nb.model.vocabulary import step_marker
 from gpuprof_nb.views.content.difference_page import Page, Row, Table, warnings_of
 from gpuprof_nb.views.content.difference_tables import has_counters, labelled
 from gpuprof_nb.views.content.labels import clipped
@@ -62,8 +64,10 @@ def ordered_keys(result: ComparisonResult) -> list[str]:
 def _times(result: ComparisonResult, key: str, top: int) -> Iterator[Table]:
     table = labelled(result, key).with_row_index()
     changed = MOVED | ONE_SIDED
+    if key == "range":  # single steps would only repeat the step time
+        table = table.filter(~name_matches(table["range"].cast(pl.Categorical), step_marker))
     if key not in ("name", "line"):
-        # Step markers and modules are numbered, so one that only one side has is rarely news.
+        # Ranges and modules may be numbered, so one that only one side has is rarely news.
         news = changed if key in ("category", "op") else MOVED
         if (table.height < 2 and key != "op") or table.filter(news).is_empty():
             return

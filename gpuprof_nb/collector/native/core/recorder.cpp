@@ -1,11 +1,13 @@
 #include "core/recorder.hpp"
 
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "core/per_process.hpp"
+#include "core/vocabulary.hpp"
 
 namespace gpuprof {
 namespace {
@@ -14,6 +16,11 @@ constexpr std::chrono::milliseconds kWritePeriod{200};
 constexpr Int kBatchBytes = 2 << 20;  // wakes the writer early, so that little is left for the end
 
 thread_local Int cached_thread_id = 0;
+
+struct AutogradThreads {
+    std::mutex mutex;
+    std::vector<Int> ids;
+};
 
 }  // namespace
 
@@ -28,8 +35,19 @@ Int thread_id() {
     if (cached_thread_id == 0) {
         [[maybe_unused]] static int once = pthread_atfork(nullptr, nullptr, [] { cached_thread_id = 0; });
         cached_thread_id = syscall(SYS_gettid);
+        if (char name[16] = {}; prctl(PR_GET_NAME, name) == 0 && is_autograd_thread(name)) {
+            auto& threads = per_process<AutogradThreads>();
+            std::lock_guard lock(threads.mutex);
+            threads.ids.push_back(cached_thread_id);
+        }
     }
     return cached_thread_id;
+}
+
+std::vector<Int> autograd_threads() {
+    auto& threads = per_process<AutogradThreads>();
+    std::lock_guard lock(threads.mutex);
+    return threads.ids;
 }
 
 Call Recorder::begin_call(Name name, Int correlation_id) {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "core/brief_mutex.hpp"
 #include "core/clock_map.hpp"
 #include "core/layouts.hpp"
 #include "core/ledger.hpp"
@@ -24,6 +25,8 @@ struct Position {
 Position& position();
 
 Int thread_id();
+// Among the threads that have asked for their id, those on which PyTorch runs backward passes.
+std::vector<Int> autograd_threads();
 
 struct Note {
     std::string kind, message;
@@ -123,7 +126,7 @@ class Recorder {
     void write(Table<Row>& table);
 
     Names names_;
-    std::mutex mutex_;
+    BriefMutex mutex_;
     std::atomic<State> state_{State::Closed};
     // In the order of writing: after a kill, a kernel on disk has its device, call and counters there too.
     std::tuple<Table<Device>, Table<Call>, Table<Range>, Table<GraphNode>, Table<GroupMember>, Table<Counter>,

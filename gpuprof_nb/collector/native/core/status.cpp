@@ -39,6 +39,8 @@ std::string Status::json() const {
         object.text("kind", note.kind).text("message", note.message).number("count", note.count);
         notes.push_back(object.text("level", note.warning ? "warning" : "info").str());
     }
+    std::vector<std::string> threads;
+    for (Int id : autograd_threads()) threads.push_back(std::to_string(id));
     const char* api_names[] = {"none", "launches", "all"};
     JsonObject status;
     status.number("gpuprof_capture_version", kFormatVersion).text("tool_version", GPUPROF_VERSION);
@@ -51,6 +53,7 @@ std::string Status::json() const {
     status.number("missing", stop_ns ? tally.missing : 0).number("vendor_dropped", tally.vendor_dropped);
     status.number("passes", tally.passes).raw("rows", stop_ns ? counts(tally.written) : "{}");
     status.raw("over_limit", counts(tally.over_limit)).raw("unwritten", counts(tally.unwritten));
+    status.raw("autograd_threads", json_list(threads));
     return status.text("write_error", tally.write_error).raw("notes", json_list(notes)).str() + "\n";
 }
 

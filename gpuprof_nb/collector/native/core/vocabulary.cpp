@@ -25,6 +25,8 @@ CallKind kind_of_call(std::string_view name) {
     return starts_with_any(name, kKnownCalls) ? CallKind::Host : CallKind::Other;
 }
 
+bool is_autograd_thread(std::string_view name) { return starts_with_any(name, kAutogradThreads); }
+
 bool is_collective(std::string kernel) {
     for (char& letter : kernel) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
     return std::any_of(std::begin(kCollectiveKernels), std::end(kCollectiveKernels),

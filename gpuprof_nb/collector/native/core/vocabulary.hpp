@@ -1,4 +1,4 @@
-// What API calls and kernels are, judged by their names. The names come from model/vocabulary.toml.
+// What API calls, kernels and threads are, judged by their names. The names come from model/vocabulary.toml.
 #pragma once
 
 #include <string>
@@ -13,5 +13,6 @@ CallKind kind_of_call(std::string_view name);
 inline bool launches_work(CallKind kind) { return kind <= CallKind::Transfer; }
 
 bool is_collective(std::string kernel);
+bool is_autograd_thread(std::string_view name);
 
 }  // namespace gpuprof
