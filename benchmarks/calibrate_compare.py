@@ -17,17 +17,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations, product
 from pathlib import Path
-from statistics import fmean, stdev
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 import gpuprof_nb as gp
-from gpuprof_nb.analysis.compare.change_points import levels
-from gpuprof_nb.analysis.compare.steady_steps import compared, timeline_of
-from gpuprof_nb.analysis.compare.step_time import parts_of
+from gpuprof_nb.analysis.compare.change_points import levels, work_levels
+from gpuprof_nb.analysis.compare.steady_steps import RunSteps, compared, timeline_of
+from gpuprof_nb.analysis.compare.step_time import idle_noise, parts_of
 from gpuprof_nb.analysis.compare.verdicts import MOVED
-from gpuprof_nb.model.arrays import Reals
 
 LIMIT, TIGHT_LIMIT = 0.05, 0.02
 _MATTERS = 0.02  # a planted slowdown counts if it adds this share to the kernel time outside collectives
@@ -55,21 +54,28 @@ def write_subset(folder: Path) -> None:
         kept.replace(replace(process.source, paths=())).save(SUBSET / path.name)
 
 
-def _steady_steps(run: gp.Trace) -> Reals:
-    return parts_of(compared([timeline_of(run)], by_steps=True)[0])
+def _steady_steps(run: gp.Trace) -> RunSteps:
+    return compared([timeline_of(run)], by_steps=True)[0]
 
 
-def _step_ns(runs: Sequence[gp.Trace]) -> list[float]:
-    return [_steady_steps(run).sum(axis=1).mean() for run in runs]
+def describe(variants: Variants) -> Iterator[dict[str, Any]]:
+    """The median step and its GPU work, and their relative standard deviations between processes."""
+    for percent, runs in variants.items():
+        parts = np.array([parts_of(_steady_steps(run)).mean(axis=0) for run in runs])
+        row: dict[str, Any] = {"aimed_at": percent}
+        for name, ns in {"step": parts.sum(axis=1), "work": parts[:, 0]}.items():
+            row |= {f"{name}_ms": np.median(ns) / 1e6, f"{name}_variation": ns.std(ddof=1) / ns.mean()}
+        yield row
 
 
-def outcome(before: Sequence[gp.Trace], after: Sequence[gp.Trace], truth: float) -> dict[str, bool]:
+def outcome(before: Sequence[gp.Trace], after: Sequence[gp.Trace]) -> dict[str, bool]:
     result = gp.compare(before, after)
     step = result.step_time.row(0, named=True)
     return {
         "step_slower": step["verdict"] == "slower",
         "step_faster": step["verdict"] == "faster",
-        "covered": step["low"] <= truth <= step["high"],
+        "interval_holds_1": step["low"] <= 1 <= step["high"],
+        "total_slower": result.total["verdict"][0] == "slower",
         "any_kernel_moved": result.kernels.filter(MOVED).height > 0,
         "fails_gate": result.regressions(LIMIT).height > 0,
         "fails_step_gate": result.regressions(LIMIT, gate="step").height > 0,
@@ -81,32 +87,31 @@ def calibrate_runs(variants: Variants, trials: int) -> Iterator[dict[str, Any]]:
     """The share of comparisons with each outcome. All runs in a comparison come from different processes."""
     base = variants[0]
     for (percent, changed), repeats in product(variants.items(), REPEATS):
-        rng, times, outcomes = random.Random(0), _step_ns(changed), []
-        truth = fmean(times) / fmean(_step_ns(base))
+        rng, outcomes = random.Random(0), []
         for _ in range(trials if percent else 4 * trials):  # false alarms are rare, so they need more trials
             chosen = rng.sample(range(len(base)), 2 * repeats)
             sides = [base[n] for n in chosen[:repeats]], [changed[n] for n in chosen[repeats:]]
-            outcomes.append(outcome(*sides, truth))
-        yield {
-            "step_ms": fmean(times) / 1e6, "variation": stdev(times) / fmean(times), "slowdown": truth - 1,
-            "runs": repeats, **pl.DataFrame(outcomes).mean().row(0, named=True),
-        }  # fmt: skip
+            outcomes.append(outcome(*sides))
+        yield {"aimed_at": percent, "runs": repeats, **pl.DataFrame(outcomes).mean().row(0, named=True)}
 
 
 def calibrate_trend(variants: Variants, trials: int) -> Iterator[dict[str, Any]]:
     """Series of 20 runs from different processes, of which the last 8 have the slowdown."""
     rng, base = random.Random(0), list(map(_steady_steps, variants[0]))
-    for runs in variants.values():
+    for percent, runs in variants.items():
         changed, found = list(map(_steady_steps, runs)), []
         for _ in range(trials):
             chosen = rng.sample(range(len(changed)), 20)
-            series = [[base[n]] for n in chosen[:12]] + [[changed[n]] for n in chosen[12:]]
-            found.append([level[0] for level in levels(series)[1:]])
-        yield {
-            "slowdown": fmean(_step_ns(runs)) / fmean(_step_ns(variants[0])) - 1,
-            "marked": fmean(map(bool, found)),
-            "at_the_right_run": fmean(starts == [12] for starts in found),
-        }
+            series = [base[n] for n in chosen[:12]] + [changed[n] for n in chosen[12:]]
+            points, marks = [[parts_of(run)] for run in series], {}
+            for part, stretches in (
+                ("step", levels(points, idle_noise(series))),
+                ("work", work_levels(points)),
+            ):
+                starts = [level[0] for level in stretches[1:]]
+                marks |= {f"{part}_changed": bool(starts), f"{part}_at_the_right_run": starts == [12]}
+            found.append(marks)
+        yield {"aimed_at": percent, **pl.DataFrame(found).mean().row(0, named=True)}
 
 
 def step_pairs(trace: gp.Trace, most: int) -> list[tuple[gp.Trace, ...]]:
@@ -193,8 +198,10 @@ def main() -> None:
             write_subset(path)
         elif calibrate := {"runs": calibrate_runs, "trend": calibrate_trend}.get(args.kind):
             for workload, variants in recorded(path).items():
-                rates = pl.DataFrame(calibrate(variants, args.trials))
-                print(workload, rates.write_csv(float_precision=3), sep="\n", flush=True)
+                tables = map(pl.DataFrame, (describe(variants), calibrate(variants, args.trials)))
+                print(
+                    workload, *(table.write_csv(float_precision=3) for table in tables), sep="\n", flush=True
+                )
         else:
             print(
                 f"{path}: pairs that fail the gate: {calibrate_steps(gp.load(path), args.trials)}", flush=True

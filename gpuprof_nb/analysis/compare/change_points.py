@@ -18,7 +18,7 @@ _PROPOSED = 3.0  # in standard deviations
 _LEAST_NOISE = 0.003
 
 
-def levels(points: Sequence[Point]) -> list[list[int]]:
+def levels(points: Sequence[Point], idle_noise: float) -> list[list[int]]:
     """The indices of each stretch of points with one step time, in order.
 
     A single point that differs from both its neighbours, while they agree, is an outlier and is in no stretch.
@@ -29,7 +29,7 @@ def levels(points: Sequence[Point]) -> list[list[int]]:
     def doubt(earlier: list[int], later: list[int]) -> float:
         """0 if the difference is significant. Otherwise, the smaller the difference, the more."""
         before, after = ([run for at in side for run in points[at]] for side in (earlier, later))
-        change = step_time.estimate([*before, *after], len(before), _ALPHA / (len(points) - 1))
+        change = step_time.estimate([*before, *after], len(before), idle_noise, _ALPHA / (len(points) - 1))
         size = abs(float(change.change[0]))
         return (
             0
@@ -51,6 +51,12 @@ def levels(points: Sequence[Point]) -> list[list[int]]:
         else:
             break
     return found
+
+
+def work_levels(points: Sequence[Point]) -> list[list[int]]:
+    """As `levels`, for GPU work alone. On a busy host, that varies far less than the step."""
+    only_work = np.array([part == "work" for part in step_time.PARTS])
+    return levels([[run.clip(1) * only_work for run in point] for point in points], idle_noise=0)
 
 
 def _proposed(values: Reals) -> list[list[int]]:

@@ -14,6 +14,7 @@ from gpuprof_nb.analysis.timeline.steps import SCHEMA, all_steps
 from gpuprof_nb.analysis.timeline.work import has_holes
 from gpuprof_nb.model.table_set import TableSet
 from gpuprof_nb.model.tables import WORK_TABLES
+from gpuprof_nb.model.vocabulary import call_kind
 
 _TIMES = ("duration_ns", "busy_ns", "exposed_communication_ns")
 _ALIKE = 1.5  # inferred steps whose numbers of kernels differ by more may be a layer and a whole pass
@@ -38,6 +39,11 @@ class RunSteps:
     """The phase that was chosen, such as "decode"."""
     longest_gap_ns: int = 0
     """The longest idle time before a piece of work, anywhere in the run."""
+    launch: tuple[str, float] | None = None
+    """The commonest call that launches a kernel, and its median time, which shows how fast the host was running.
+
+    A graph's launch does not show that, because it takes longer for a larger graph.
+    """
 
     @property
     def kernels(self) -> float:
@@ -72,8 +78,9 @@ def timeline_of(trace: TableSet, marker: Marker | None = None) -> Timeline:
         whole = follows & pl.lit(not trace.health.dropped and not {"name", "range"} & set(stated))
         found = found.with_columns(pl.when(whole).then(pl.col(_TIMES)))
     lead = found.select(pl.lit(trace.kernels["start_ns"].min(), pl.Int64) - pl.min("start_ns")).item()
+    gap_ns = max(span.longest_gap_ns, lead or 0)
     return Timeline(
-        RunSteps(found, count, found["basis"][0], longest_gap_ns=max(span.longest_gap_ns, lead or 0)), span
+        RunSteps(found, count, found["basis"][0], longest_gap_ns=gap_ns, launch=span.launch), span
     )
 
 
@@ -95,7 +102,21 @@ def _span(trace: TableSet) -> RunSteps:
     )
     gap = (pl.col("start_ns") - pl.col("end_ns").cum_max().shift()).over("rank", "device")
     longest = work.sort("start_ns").select(gap.max().fill_null(0)).collect().item()
-    return RunSteps(pl.DataFrame([row], SCHEMA), 1, "span", divisible=False, longest_gap_ns=longest)
+    return RunSteps(
+        pl.DataFrame([row], SCHEMA),
+        1,
+        "span",
+        divisible=False,
+        longest_gap_ns=longest,
+        launch=_usual_launch(trace),
+    )
+
+
+def _usual_launch(trace: TableSet) -> tuple[str, float] | None:
+    calls = trace.scan("api_calls").filter(pl.col("duration_ns") > 0).group_by("name")
+    usual = calls.agg(pl.median("duration_ns"), pl.len()).sort("len", "name", descending=True).collect()
+    launches = ((name, ns) for name, ns, _ in usual.rows() if call_kind(name or "") == "kernel")
+    return next(launches, None)
 
 
 def are_alike(timelines: Sequence[Timeline]) -> bool:

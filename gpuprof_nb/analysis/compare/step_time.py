@@ -11,14 +11,18 @@ from gpuprof_nb.analysis.compare import noise
 from gpuprof_nb.analysis.compare.steady_steps import RunSteps
 from gpuprof_nb.analysis.compare.verdicts import MOVED, verdict_columns, withheld
 from gpuprof_nb.model.arrays import Reals
+from gpuprof_nb.model.units import format_change
 
 PARTS = {"work": "GPU work", "communication": "communication", "idle": "idle time"}
 """What a step consists of. Communication counts only where no computation hides it."""
 
 # The relative noise of each part: between runs until repeats measure it, and between steps until steps do.
-_BETWEEN_RUNS = np.array([noise.RUN_NOISE, 0.2, 0.1])
+_WORK_NOISE, _COMMUNICATION_NOISE = noise.RUN_NOISE, 0.2
+_QUIET_HOST, _SHARED_HOST = 0.1, 0.3  # of idle time
 _BETWEEN_STEPS = np.array([0.02, 0.4, 0.3])
 _STALL = 0.5
+# On a shared host, a step that waits for the host moves with the time of a launch call, to a power of 1 to 2.
+_HOST_POWER = 2
 _ALPHA = 0.02
 
 
@@ -36,8 +40,32 @@ def parts_of(run: RunSteps) -> Reals:
     return parts.select(*PARTS).to_numpy().astype(float).reshape(-1, len(PARTS))
 
 
+def _host_times(runs: Sequence[RunSteps]) -> Reals | None:
+    """The logarithm of each run's time for the same launch call, if they have one in common."""
+    launches = [run.launch for run in runs if run.launch]
+    alike = len(launches) == len(runs) and len({name for name, _ in launches}) == 1
+    return np.log([ns for _, ns in launches]) if alike else None
+
+
+def idle_noise(runs: Sequence[RunSteps]) -> float:
+    """The relative noise of idle time between these runs, which is more if the host's speed varied, or may have."""
+    times = _host_times(runs)
+    if times is None or len(times) < 2:
+        return _SHARED_HOST
+    return min(float(np.hypot(_QUIET_HOST, _HOST_POWER * times.std(ddof=1))), _SHARED_HOST)
+
+
+def _host_explains(runs: Sequence[RunSteps], split: int) -> tuple[pl.Expr, str]:
+    """Whether the host's speed accounts for the change in step time, and a note that says so."""
+    times = _host_times(runs)
+    change = 0.0 if times is None else float(times[split:].mean() - times[:split].mean())
+    power = pl.col("ratio").log() / change
+    explained = power.is_between(0, _HOST_POWER) & pl.lit(_QUIET_HOST / 2 < abs(change) < np.log(2))
+    return explained, f"the host ran at another speed (launch calls {format_change(float(np.exp(change)))})"
+
+
 def estimate(
-    runs: Sequence[Reals], split: int, alpha: float = _ALPHA, gap_ns: float = np.inf
+    runs: Sequence[Reals], split: int, idle_noise: float, alpha: float = _ALPHA, gap_ns: float = np.inf
 ) -> noise.Estimate:
     """The change in step time. Each run is given by its `parts_of`, and has at least one step.
 
@@ -51,7 +79,8 @@ def estimate(
     _, communication, idle = np.abs(means[split:].mean(axis=0) - means[:split].mean(axis=0))
     waits = (communication + min(idle, gap_ns)) / times.max()
     sampling = (squares + ((shares * _BETWEEN_STEPS) ** 2).sum(axis=1) + (_STALL * waits) ** 2) / counts**2
-    assumed = float((((shares * _BETWEEN_RUNS) ** 2).sum(axis=1) + sampling).mean())
+    between_runs = np.array([_WORK_NOISE, _COMMUNICATION_NOISE, idle_noise])
+    assumed = float((((shares * between_runs) ** 2).sum(axis=1) + sampling).mean())
     values = np.log(times)[None]
     sides = noise.SideStatistics.of(values, split)
     # The assumed noise suits a busy host. From two degrees of freedom on, a quiet one may prove itself.
@@ -75,6 +104,7 @@ def step_time(runs: Sequence[RunSteps], split: int, doubt: str | None = None) ->
         estimate(
             [*sides["before"], *sides["after"]],
             len(sides["before"]),
+            idle_noise(runs),
             gap_ns=max(run.longest_gap_ns for run in runs),
         )
         if all(sides.values())
@@ -103,6 +133,7 @@ def step_time(runs: Sequence[RunSteps], split: int, doubt: str | None = None) ->
     mostly_waiting = pl.col("from_work_ns") / pl.col("effect_ns") < 0.5
     slower = runs[split:] if change.sum() > 0 else runs[:split]
     one_stall = sum(run.count for run in slower) == 1 and slower[0].longest_gap_ns > abs(change.sum()) / 2
+    by_host, other_speed = _host_explains(runs, split)
     return withheld(
         table,
         (pl.col("ratio").is_null(), "a side has no complete timeline"),
@@ -111,4 +142,5 @@ def step_time(runs: Sequence[RunSteps], split: int, doubt: str | None = None) ->
             "most of the change is a single gap, which may be a stall",
         ),
         (mostly_idle & pl.lit(doubt is not None) & (pl.col("verdict") != "same"), doubt or ""),
+        (mostly_idle & by_host & (pl.col("verdict") != "same"), other_speed),
     )

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from gpuprof_nb.analysis.compare import change_points, steady_steps, step_time, 
 from gpuprof_nb.analysis.compare.result import ComparisonResult
 from gpuprof_nb.analysis.compare.runs import Runs, complete
 from gpuprof_nb.analysis.compare.steady_steps import RunSteps, Timeline
+from gpuprof_nb.analysis.compare.verdicts import SMALLEST_CHANGE
 from gpuprof_nb.analysis.timeline.step_markers import Marker
 from gpuprof_nb.model.errors import TraceError
 from gpuprof_nb.model.names import short_name
@@ -108,7 +110,7 @@ class TrendResult:
                 **{f"{part}_ns": ns for part, ns in zip(step_time.PARTS, mean, strict=True)},
                 "steps": sum(run.count for run in steps), "repeats": len(steps),
             })  # fmt: skip
-        levels, said = change_points.levels(parts), []
+        levels, said = change_points.levels(parts, step_time.idle_noise(self._of(range(len(parts))))), []
         for level in levels:
             mean = np.mean([run.sum(axis=1).mean() for at in level for run in parts[at]])
             for at in level:
@@ -130,8 +132,20 @@ class TrendResult:
             said = [
                 f"{subject} takes {format_ns(rows[0]['level_ns'])}, and no change stands out from the noise."
             ]
+        said += self._changes_of_work(change_points.work_levels(parts), rows)
         said.append(f"There are {counted(len(rows), 'run')}, in {_ORDERS[self.order]}.")
         return pl.DataFrame(rows, SCHEMA), tuple(said)
+
+    def _changes_of_work(self, levels: list[list[int]], rows: list[dict[str, Any]]) -> Iterator[str]:
+        """Those that the step does not show, because idle time absorbs them or varies too much."""
+        for sides in pairwise(levels):
+            row = rows[sides[1][0]]
+            old, new = (fmean(rows[at]["work_ns"] for at in side) for side in sides)
+            if not row.get("ratio") and old and abs(new - old) >= SMALLEST_CHANGE * row["step_ns"]:
+                yield (
+                    f"GPU work {'rose' if new > old else 'fell'} at {row['run']}, from {format_ns(old)} to "
+                    f"{format_ns(new)} ({format_change(new / old)}), with no certain change of the whole time there."
+                )
 
     def _cause(self, change: dict[str, Any], earlier: list[int], later: list[int]) -> str:
         """The parts of the step that changed, and the kernel that changed most if GPU work is the main part."""

@@ -1,6 +1,7 @@
 """The gate is quiet on unchanged steps of real traces, and names the slowdowns that are planted in them."""
 
-import polars as pl
+import re
+
 import pytest
 
 import gpuprof_nb as gp
@@ -70,6 +71,18 @@ def test_a_slowdown_must_matter_to_the_total():
     assert names(run(*[("small", 10_000, 1)] * 5), run(*[("small", 30_000, 1)] * 5)) == ["small"]
 
 
+def test_more_calls_that_may_be_noise_are_not_the_same():
+    before, after = (run(*[("small", ns, 1) for ns in (5000, 15_000) * pairs]) for pairs in (10, 11))
+    row = gp.compare(before, after).kernels.filter(name="small").select("verdict", "note").row(0)
+    assert row == ("uncertain", "runs 1.1 times as often")
+
+
+def test_a_kernel_that_takes_over_other_shapes_says_so():
+    before, after = run(*[("gemm", 50_000, 132)] * 24), run(*[("gemm", 100_000, 132)] * 12)
+    row = gp.compare(before, after).kernels.filter(name="gemm").select("verdict", "note").row(0)
+    assert row == ("slower", "its calls may now do other work")
+
+
 def test_one_stalled_call_passes():
     usual = [("small", 10_000, blocks) for blocks in range(1, 6)]
     assert names(run(*usual), run(*usual[:4], ("small", 110_000, 5))) == []
@@ -91,11 +104,23 @@ def test_waiting_in_a_collective_passes_but_more_collectives_fail():
     assert "ncclDevKernel_AllReduce" in names(reducing(100_000, 4), reducing(100_000, 12))
 
 
-def test_rates_on_step_times_from_separate_processes():
-    times = pl.read_csv(SAMPLES / "step_times.csv").filter(
-        pl.col("variant").is_in([0, 10]), pl.col("process") < 10
-    )
-    rates = pl.DataFrame(calibration.calibrate_runs(times, trials=15, repeats=[5]))
-    unchanged, slowed = (rates.filter((pl.col("slowdown") > 0) == own) for own in (False, True))
-    assert unchanged["fails_gate"].to_list() == [0, 0, 0]
-    assert slowed["slower"].min() >= 0.9
+@pytest.fixture(scope="module")
+def processes():
+    """Six processes on an H200 whose host was busy."""
+    return calibration.recorded(calibration.SUBSET)
+
+
+@pytest.mark.parametrize("workload", ["encoder", "llama", "resnet"])
+def test_separate_processes_fail_only_if_they_were_slowed(processes, workload):
+    unchanged, slowed = processes[workload].values()
+    for before, after in [(slice(0, 1), slice(5, 6)), (slice(3, 6), slice(0, 3))]:
+        assert gp.compare(unchanged[before], unchanged[after]).regressions("5%").is_empty()
+        assert gp.compare(unchanged[before], slowed[after]).regressions("5%").height
+
+
+def test_a_trend_finds_more_work_that_the_noise_of_the_host_hides(processes):
+    unchanged, slowed = processes["resnet"].values()
+    found = gp.trend([*unchanged[:3], *slowed[3:]])
+    assert found.runs["ratio"].count() == 0
+    assert re.match(r"GPU work rose at run 4, from 1.8\d ms to 2.0\d ms \(\+10", found.sentences[1])
+    assert len(gp.trend(unchanged).sentences) == 2

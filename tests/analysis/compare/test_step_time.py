@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import gpuprof_nb as gp
@@ -5,7 +7,7 @@ from tests.corpus import SAMPLES
 from tests.traces import call, kernel, span, trace_of
 
 
-def loop(steps=8, work=1000, communication=0, idle=0, unusual=None):
+def loop(steps=8, work=1000, communication=0, idle=0, unusual=None, launch_ns=0):
     """Marked steps of 10 kernels, in µs. `unusual` maps a step to its number of kernels and its idle time."""
     rows, at = [], 1000
     for step in range(steps):
@@ -14,7 +16,7 @@ def loop(steps=8, work=1000, communication=0, idle=0, unusual=None):
             ("ncclDevKernel_AllReduce", communication * 1000)
         ] * bool(communication)
         for name, ns in launches:
-            rows.append(call(start=at + 1, correlation_id=len(rows)))
+            rows.append(call(start=at + 1, end=at + 1 + launch_ns, correlation_id=len(rows)))
             at += wait * 100 * (name == "gemm")
             rows.append(kernel(name, at, at + ns, correlation_id=len(rows) - 1))
             at += ns
@@ -43,6 +45,29 @@ def test_idle_time_fails_the_gate_although_no_kernel_changed():
 
 def test_idle_time_between_many_launches_needs_no_second_step():
     assert step_time(loop(1), loop(1, idle=2000))["verdict"] == "slower"
+
+
+@pytest.mark.parametrize(
+    ("launch_ns", "verdict", "note"),
+    [(5100, "slower", None), (8000, "uncertain", "the host ran at another speed (launch calls +60.0%)")],
+)
+def test_a_slower_host_is_not_a_slower_program(launch_ns, verdict, note):
+    before, after = ([loop(idle=idle, launch_ns=ns)] * 2 for idle, ns in ((1000, 5000), (2000, launch_ns)))
+    found = step_time(before, after)
+    assert (found["verdict"], found["note"]) == (verdict, note)
+    assert step_time(before, [loop(work=4000, idle=1000, launch_ns=launch_ns)] * 2)["verdict"] == "slower"
+
+
+def test_a_filter_by_range_keeps_step_times_unless_it_leaves_holes():
+    whole = loop(idle=300)
+    found = step_time(whole, whole.filter(range=re.compile("step [2-5]")))
+    assert (found["steps_after"], found["after_ns"]) == (4, pytest.approx(1.3e6, rel=0.01))
+    found = step_time(whole, whole.filter(range=re.compile("step [246]")))
+    assert found["note"] == "a side has no complete timeline"
+
+
+def test_single_steps_are_not_listed_as_ranges():
+    assert "step 3" not in str(gp.compare(loop(), loop(work=2000)))
 
 
 def test_a_single_gap_gets_no_verdict():
