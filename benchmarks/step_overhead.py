@@ -1,9 +1,10 @@
 """What profiling adds to a real training step: gpuprof_nb beside bare CUPTI, Proton and torch.profiler.
 
-    python benchmarks/step_overhead.py [--steps 6] [--rounds 5] [TOOL ...]
+    python benchmarks/step_overhead.py [--steps 2] [--rounds 30] [TOOL ...]
 
 Each tool has a process of its own, and the processes take turns. A turn times steps before, during and after
-a capture. Starting and stopping the tool is not timed. Each process needs 9 GB of GPU memory.
+a capture. Starting and stopping the tool is not timed. Each process needs 9 GB of GPU memory. Turns are short and
+many, because a virtual machine's speed changes from second to second by more than the tools differ.
 """
 
 from __future__ import annotations
@@ -21,8 +22,10 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
+import numpy as np
 from llama import training_step
 from overhead import spread
+from scipy.stats import bootstrap
 
 CELL = """\
 times = []
@@ -54,11 +57,11 @@ def bare_cupti() -> Iterator[None]:
 
 
 @contextmanager
-def proton(data: str) -> Iterator[None]:
+def proton(**options: str) -> Iterator[None]:
     from triton import profiler
 
     with tempfile.TemporaryDirectory() as folder:
-        session = profiler.start(f"{folder}/trace", data=data)
+        session = profiler.start(f"{folder}/trace", **options)
         yield
         profiler.finalize(session)
 
@@ -71,8 +74,9 @@ def torch_profiler(**options: bool) -> AbstractContextManager[Any]:
 
 PEERS: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "bare CUPTI": bare_cupti,
-    "Proton, totals (its default)": partial(proton, "tree"),
-    "Proton, trace": partial(proton, "trace"),
+    "Proton, totals (its default)": proton,
+    "Proton, trace": partial(proton, data="trace"),
+    "Proton, totals by Python line": partial(proton, context="python"),
     "torch.profiler, shapes": torch_profiler,
     "torch.profiler, shapes, stacks and memory": partial(
         torch_profiler, with_stack=True, profile_memory=True
@@ -114,8 +118,8 @@ def worker(tool: str, steps: int, orders: Connection) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=6)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--steps", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("tools", nargs="*", default=TOOLS)
     args = parser.parse_args()
     context, pipes = multiprocessing.get_context("spawn"), {}
@@ -129,14 +133,18 @@ def main() -> None:
         for tool, pipe in pipes.items():
             pipe.send(True)
             turns[tool].append(pipe.recv())
-    print("| tool | unprofiled step, ms | profiled / unprofiled |\n|---|---|---|")
+    print("| tool | unprofiled step, ms | profiled / unprofiled | 90% interval |\n|---|---|---|---|")
     for tool, times in turns.items():
         pipes[tool].send(False)
         # torch.profiler never detaches, so only its first "before" is unprofiled.
         detaches = not tool.startswith("torch")
         bases = [(before + after) / 2 if detaches else times[0][0] for before, _, after in times]
         ratios = [during / base for (_, during, _), base in zip(times, bases, strict=True)]
-        print(f"| {tool} | {spread([1000 * base for base in bases], 1)} | {spread(ratios)} |")
+        low, high = bootstrap(
+            [ratios], np.median, confidence_level=0.9, method="percentile"
+        ).confidence_interval
+        unprofiled = spread([1000 * base for base in bases], 1)
+        print(f"| {tool} | {unprofiled} | {statistics.median(ratios):.3f} | {low:.3f} to {high:.3f} |")
 
 
 if __name__ == "__main__":

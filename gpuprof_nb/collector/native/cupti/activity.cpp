@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <unordered_map>
 
 #include "core/recorder.hpp"
 
@@ -28,8 +29,22 @@ Work work_of(const Record& record) {
     return work;
 }
 
-Kernel kernel_of(const KernelRecord& record) {
-    Kernel kernel{work_of(record), recorder().intern(record.name ? record.name : "<unnamed>")};
+// Launches wait while CUPTI hands over a buffer, and hashing a long name would be most of the time spent on a record.
+// Records of one kernel share the address of its name, which is certain to last only as long as their buffer.
+class NamesInBuffer {
+   public:
+    Name of(const char* text) {
+        auto [known, is_new] = names_.try_emplace(text);
+        if (is_new) known->second = recorder().intern(text ? text : "<unnamed>");
+        return known->second;
+    }
+
+   private:
+    std::unordered_map<const char*, Name> names_;
+};
+
+Kernel kernel_of(const KernelRecord& record, NamesInBuffer& names) {
+    Kernel kernel{work_of(record), names.of(record.name)};
     kernel.grid_x = record.gridX, kernel.grid_y = record.gridY, kernel.grid_z = record.gridZ;
     kernel.block_x = record.blockX, kernel.block_y = record.blockY, kernel.block_z = record.blockZ;
     kernel.registers = record.registersPerThread;
@@ -62,9 +77,9 @@ Copy copy_of(const Record& record) {
     return copy;
 }
 
-void deliver(const CUpti_Activity& record) {
+void deliver(const CUpti_Activity& record, NamesInBuffer& names) {
     if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || record.kind == CUPTI_ACTIVITY_KIND_KERNEL) {
-        recorder().add(kernel_of(reinterpret_cast<const KernelRecord&>(record)));
+        recorder().add(kernel_of(reinterpret_cast<const KernelRecord&>(record), names));
     } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
         recorder().add(copy_of(reinterpret_cast<const CopyRecord&>(record)));
     } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
@@ -80,8 +95,9 @@ void deliver(const CUpti_Activity& record) {
 
 // CUPTI keeps back a buffer until all its records are complete, and on a busy GPU the newest never is.
 // So buffers are sized to fill in a fraction of a second: that is what a kill can lose.
+// Each new buffer costs the launching thread about 0.1 ms.
 std::size_t next_buffer_size() {
-    constexpr std::size_t kSmallest = 1 << 10, kLargest = 64 << 10;
+    constexpr std::size_t kSmallest = 1 << 10, kLargest = 256 << 10;
     thread_local std::size_t size = kSmallest;
     thread_local Int asked_ns = 0;
     Int now = host_ns(), filled_in = now - asked_ns;
@@ -114,7 +130,9 @@ void CUPTIAPI on_buffer_requested(std::uint8_t** buffer, std::size_t* size, std:
 void CUPTIAPI on_buffer_completed(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, std::size_t valid_size) {
     const Cupti& cupti = *current();
     CUpti_Activity* record = nullptr;
-    while (valid_size && cupti.cuptiActivityGetNextRecord(buffer, valid_size, &record) == CUPTI_SUCCESS) deliver(*record);
+    NamesInBuffer names;
+    while (valid_size && cupti.cuptiActivityGetNextRecord(buffer, valid_size, &record) == CUPTI_SUCCESS)
+        deliver(*record, names);
     std::free(buffer);
     filled_buffers += valid_size > 0;
     count_drops(cupti);
