@@ -37,11 +37,17 @@ def levels(points: Sequence[Point], idle_noise: float) -> list[list[int]]:
             else float(change.margin[0]) / max(size, 1e-9)
         )
 
+    def is_outlier(earlier: list[int], point: int, later: list[int]) -> bool:
+        """Between two levels that may differ, the point may be a stair."""
+        between = (values[point] - values[earlier].mean()) * (values[later].mean() - values[point]) > 0
+        return doubt(earlier, later) > (1 if between else 0)
+
     while len(found) > 1:
         doubts = [doubt(*pair) for pair in pairwise(found)]
         lone = (
             at for at in range(1, len(found) - 1)
-            if len(found[at]) == 1 and not min(doubts[at - 1 : at + 1]) and doubt(found[at - 1], found[at + 1]) > 1
+            if len(found[at]) == 1 and not min(doubts[at - 1 : at + 1])
+            and is_outlier(found[at - 1], found[at][0], found[at + 1])
         )  # fmt: skip
         if at := next(lone, 0):
             found[at - 1 : at + 2] = [found[at - 1] + found[at + 1]]

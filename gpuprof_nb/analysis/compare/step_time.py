@@ -21,6 +21,7 @@ _WORK_NOISE, _COMMUNICATION_NOISE = noise.RUN_NOISE, 0.2
 _QUIET_HOST, _SHARED_HOST = 0.1, 0.3  # of idle time
 _BETWEEN_STEPS = np.array([0.02, 0.4, 0.3])
 _STALL = 0.5
+_FEW_RUNS = 3
 # On a shared host, a step that waits for the host moves with the time of a launch call, to a power of 1 to 2.
 _HOST_POWER = 2
 _ALPHA = 0.02
@@ -76,16 +77,20 @@ def estimate(
     shares = means / times[:, None]
     squares = np.array([run.sum(axis=1).var() * len(run) for run in runs]) / times**2
     # A stall can lengthen any one step, so a change in waiting means little until several steps show it.
-    _, communication, idle = np.abs(means[split:].mean(axis=0) - means[:split].mean(axis=0))
+    work, communication, idle = np.abs(means[split:].mean(axis=0) - means[:split].mean(axis=0))
     waits = (communication + min(idle, gap_ns)) / times.max()
     sampling = (squares + ((shares * _BETWEEN_STEPS) ** 2).sum(axis=1) + (_STALL * waits) ** 2) / counts**2
     between_runs = np.array([_WORK_NOISE, _COMMUNICATION_NOISE, idle_noise])
-    assumed = float((((shares * between_runs) ** 2).sum(axis=1) + sampling).mean())
+    of_each_run = ((shares * between_runs) ** 2).sum(axis=1) + sampling
+    assumed = float(of_each_run.mean())
     values = np.log(times)[None]
     sides = noise.SideStatistics.of(values, split)
     # The assumed noise suits a busy host. From two degrees of freedom on, a quiet one may prove itself.
     prior = assumed if sides.df[0] < 2 else min(assumed, noise.RUN_NOISE**2)
     variance, df = sides.moderated(prior, noise.PRIOR_DF if sides.df[0] < 2 else 1)
+    if min(split, len(runs) - split) < _FEW_RUNS and work < communication + idle:
+        # A busy host disturbs a run or two far more than the rest, whose spread says nothing about that.
+        variance = np.maximum(variance, sum(own.mean() / len(own) for own in np.split(of_each_run, [split])))
     found = (noise.p_values(sides.change, variance, df) <= alpha) & noise.most_runs_agree(
         values, split, sides
     )
