@@ -98,7 +98,8 @@ def _parts(
     costly = net["effect_ns"] > least and (is_new or net["verdict"] == "slower")
     own = ~pl.col("calls_changed") | (pl.col("call_ratio") > 1 + limit)
     kernels = _judged(runs, "name", found)
-    yield kernels.filter(failed & (own | costly))
+    only_more = bool((times.differ_widely(*calls) & (calls[1] > calls[0]))[moves].all())  # so nothing moved
+    yield kernels.filter(failed & (own | costly | only_more))
     if costly and (is_new or net["ratio"] > 1 + limit):
         added = kernels.filter(verdict="added")
         added = added.filter(_EFFECT.ge(_EFFECT.max().clip(upper_bound=least)), _EFFECT.gt(least / 10))

@@ -69,7 +69,14 @@ def _with_more_calls(per_call: Estimate, found: Measurements, split: int) -> tup
     """A group that runs more often, and so takes longer, is judged by its whole time. Also returns a note."""
     before, after = _means(found.units, split)
     growth = np.log(np.maximum(after, 1e-9) / np.maximum(before, 1e-9))
-    whole = estimate(found.whole.values, found.whole.sampling, split, found.recounted)
+    whole, usual = (
+        estimate(own.values, own.sampling, split, found.recounted) for own in (found.whole, found.usual)
+    )
+    # Stalls can swamp a short kernel's time, but many more calls of the usual length still cost what they cost.
+    swamped = (
+        ~whole.significant & usual.significant & differ_widely(before, after) & (usual.change > growth / 2)
+    )
+    whole = usual.where(swamped & (whole.change > 0), whole)
     # Work that is only split over more calls takes about as long as before.
     longer = (growth > SMALLEST_CHANGE) & (whole.change > growth / 4)
     certain = whole.significant & (whole.change > whole.margin)

@@ -77,6 +77,13 @@ def test_more_calls_that_may_be_noise_are_not_the_same():
     assert row == ("uncertain", "runs 1.1 times as often")
 
 
+def test_stalls_do_not_hide_many_more_calls():
+    usual, stalled = ("small", 20_000, 1), ("small", 400_000, 1)
+    before = run(stalled, *[usual] * 4)
+    assert "small" in names(before, run(*[usual, usual, stalled, usual, usual] * 3))
+    assert "small" not in names(before, run(usual, stalled, usual, stalled, usual))
+
+
 def test_a_kernel_that_takes_over_other_shapes_says_so():
     before, after = run(*[("gemm", 50_000, 132)] * 24), run(*[("gemm", 100_000, 132)] * 12)
     row = gp.compare(before, after).kernels.filter(name="gemm").select("verdict", "note").row(0)
