@@ -166,7 +166,12 @@ class TrendResult:
         if (moved := kernels.filter(pl.col("verdict").is_in(verdicts))).is_empty():
             return parts
         most = moved.row(0, named=True)
-        return f"{parts}; the largest change is {short_name(most['name'])} ({most['verdict']}, {signed(most['effect_ns'])})"
+        said = f"{most['verdict']}, {signed(most['effect_ns'])}"
+        # A library may swap one kernel for another, and then neither is the cause.
+        against = kernels.filter(pl.col("effect_ns") * most["effect_ns"] < 0)["effect_ns"].sum()
+        if abs(against) > abs(most["effect_ns"]) / 2:
+            said += f", against {signed(float(against))} in other kernels"
+        return f"{parts}; the largest change is {short_name(most['name'])} ({said})"
 
     def __repr__(self) -> str:
         changes = self.runs["ratio"].count()

@@ -8,8 +8,8 @@ from gpuprof_nb.cli import main
 from tests.traces import kernel, trace_of
 
 
-def run(ns, began=1):
-    rows = [kernel("gemm", began, began + ns), kernel("norm", began + ns, began + ns + 10_000)]
+def run(ns, began=1, name="gemm"):
+    rows = [kernel(name, began, began + ns), kernel("norm", began + ns, began + ns + 10_000)]
     return trace_of(*rows, clock="epoch")
 
 
@@ -25,6 +25,11 @@ def test_changes_are_marked_at_their_first_run_and_a_spike_is_not_one():
     assert marked["ratio"][1] == pytest.approx(130 / 110, rel=0.005)
     assert "the largest change is gemm (slower" in marked["cause"][1]
     assert found.regressions("5%").is_empty()  # it has recovered
+
+
+def test_a_kernel_that_replaces_another_is_not_given_the_whole_blame():
+    found = gp.trend([run(100_000 + n) for n in range(3)] + [run(130_000 + n, name="conv") for n in range(3)])
+    assert found.runs["cause"][3].endswith("conv (added, +130 µs, against -100 µs in other kernels)")
 
 
 def test_a_folder_is_in_order_of_names_unless_they_are_commits(tmp_path):

@@ -217,10 +217,17 @@ def nsys_with(path, **tables):
         }
         for n in (1, 2)
     ]
-    for row in tables.get("NVTX_EVENTS", ()):
+    for row in (*tables.get("NVTX_EVENTS", ()), *tables.get("ThreadNames", ())):
         row["globalTid"] += process
     work = {"CUPTI_ACTIVITY_KIND_KERNEL": kernels, "CUPTI_ACTIVITY_KIND_RUNTIME": launches}
-    return gp.load(database(path, StringIds=[{"id": 1, "value": "k"}], **work, **tables))
+    strings = [{"id": 1, "value": "k"}, {"id": 2, "value": "pt_autograd_0"}]
+    return gp.load(database(path, StringIds=strings, **work, **tables))
+
+
+def test_a_range_holds_the_launches_of_autograd_s_thread(tmp_path):
+    outer = {"start": 5, "end": 90, "eventType": 59, "globalTid": 3, "text": "backward"}
+    trace = nsys_with(tmp_path / "r.sqlite", NVTX_EVENTS=[outer], ThreadNames=[{"globalTid": 4, "nameId": 2}])
+    assert trace.work()["range"].to_list() == ["backward"] * 2
 
 
 @pytest.mark.parametrize(("event_type", "held"), [(60, 2), (59, 1)], ids=["start/end", "push/pop"])
