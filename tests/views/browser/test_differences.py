@@ -8,6 +8,7 @@ from tests.views.browser.driving import expect_column, grid, point, rows_of
 
 pytestmark = pytest.mark.browser
 FILL = "__amd_rocclr_fillBufferAligned"
+CUT_CELLS = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth).map(cell => cell.textContent)"
 
 
 def test_a_reconciliation_shows_its_bridge_and_marks_what_is_missing(report):
@@ -64,10 +65,16 @@ def test_a_comparison_leads_with_step_time_and_hides_no_change(report):
     )
     expect(page.get_by_role("region", name="Parts of a step")).to_contain_text("GPU work 127 µs → 268 µs")
     expect_column(page, "Ratios", "Change", ["+150.0%", "+0.0%", "+0.0%"])
-    cut = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth).map(cell => cell.textContent)"
-    assert grid(page, "Ratios").get_by_role("gridcell").evaluate_all(cut) == []
+    assert grid(page, "Ratios").get_by_role("gridcell").evaluate_all(CUT_CELLS) == []
     page.get_by_label("Only what changed").check()
     expect_column(page, "Ratios", "Kernel", ["a", "c"])
+
+
+def test_both_counts_of_calls_are_shown_whole(report):
+    runs = (trace_of(*(kernel("a", 1 + 20 * n, 11 + 20 * n) for n in range(calls))) for calls in (832, 928))
+    page = report(gp.compare(*runs))
+    expect_column(page, "Ratios", "Calls", ["832 → 928"])
+    assert grid(page, "Ratios").get_by_role("gridcell").evaluate_all(CUT_CELLS) == []
 
 
 def test_the_chart_of_a_trend_marks_each_change(new_page, tmp_path):

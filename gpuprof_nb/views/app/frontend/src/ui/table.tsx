@@ -49,7 +49,7 @@ const occurrences = (text: string, pattern: RegExp) => text.match(pattern)?.leng
 
 /** An upper bound in pixels, for the widest of our fonts. */
 const widthOfNumber = (text: string) =>
-  Math.ceil(8.3 * text.length - 4 * occurrences(text, /[ ,.]/g) + 4.5 * occurrences(text, /[%Mm]/g));
+  Math.ceil(8.3 * text.length - 4 * occurrences(text, /[ ,.]/g) + 4.5 * occurrences(text, /[%Mm→]/g));
 
 /** If the columns do not fit, the edge falls between two of them, so no number is partly hidden. */
 function widthsWithin(room: number, columns: TableColumn[], needed: Map<string, number>): number[] {
