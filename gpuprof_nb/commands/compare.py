@@ -38,13 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--per", choices=PER, default="run", help="give amounts for a run, or one steady step"
     )
-    add_marker_argument(parser)
-    parser.add_argument(
-        "--fail-above",
-        type=percentage,
-        metavar="N%",
-        help="exit with 1 if a significant slowdown exceeds this",
-    )
+    add_step_and_limit_arguments(parser, "a significant slowdown exceeds this")
     parser.add_argument(
         "--gate",
         choices=GATES,
@@ -54,8 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_output_arguments(parser, "markdown")
 
 
-def add_marker_argument(parser: argparse.ArgumentParser) -> None:
+def add_step_and_limit_arguments(parser: argparse.ArgumentParser, fails_if: str) -> None:
     parser.add_argument("--marker", metavar="NAME", help="the name of the ranges that are steps")
+    parser.add_argument("--fail-above", type=percentage, metavar="N%", help=f"exit with 1 if {fails_if}")
 
 
 def percentage(text: str) -> float:

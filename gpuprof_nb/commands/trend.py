@@ -6,7 +6,7 @@ import argparse
 
 from gpuprof_nb.api.trend import trend
 from gpuprof_nb.commands import output
-from gpuprof_nb.commands.compare import add_marker_argument, percentage, say
+from gpuprof_nb.commands.compare import add_step_and_limit_arguments, say
 from gpuprof_nb.model.units import format_change
 from gpuprof_nb.views.content.trend_page import trend_page
 from gpuprof_nb.views.static.markdown import markdown
@@ -22,13 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--order", choices=("auto", "name", "time"), default="auto",
         help="default: by name, or by time of recording if the names are commit hashes",
     )  # fmt: skip
-    add_marker_argument(parser)
-    parser.add_argument(
-        "--fail-above",
-        type=percentage,
-        metavar="N%",
-        help="exit with 1 if a step got slower by more, and still is",
-    )
+    add_step_and_limit_arguments(parser, "a step got slower by more, and still is")
     output.add_output_arguments(parser, "markdown")
 
 

@@ -56,7 +56,7 @@ class Measurements:
     plain: LogTimes
     whole: LogTimes
     """The time of all calls together, with rare long calls capped."""
-    usual: LogTimes
+    whole_capped: LogTimes
     """As `whole`, but long calls are capped even if they are much of the time."""
     recounted: Flags
     """The same kernels ran, but not equally often."""
@@ -274,7 +274,7 @@ def measure(runs: Runs, by: list[str]) -> Measurements:
             np.where(keep, uncapped.values, other.values), np.where(keep, uncapped.sampling, other.sampling)
         )
 
-    typical = level(capped, rates)
+    whole_capped = level(capped, rates)
     counts, longest, stall = by_key(calls) / divisors, grid("longest"), np.zeros(len(keys))
     if len(runs.after) == 1:
         others = (plain[:, -1] - longest[:, -1]) / np.maximum(timed[:, -1] - 1, 1)
@@ -284,8 +284,8 @@ def measure(runs: Runs, by: list[str]) -> Measurements:
         keys=keys, calls=counts, total_ns=total / divisors, waiting_ns=by_key(grid("waiting")) / divisors,
         overlapped_ns=by_key(grid("overlapped")) / divisors, stall_ns=stall,
         units=np.where(reworked[:, None], executions, counts),
-        steady=chosen(exact, steady), plain=exact, whole=chosen(level("plain", rates), typical),
-        usual=typical, recounted=recounted, reworked=reworked, resized=recounted & ~fixed,
+        steady=chosen(exact, steady), plain=exact, whole=chosen(level("plain", rates), whole_capped),
+        whole_capped=whole_capped, recounted=recounted, reworked=reworked, resized=recounted & ~fixed,
         members=strata.select("kernel", "run", row=group_of[strata["row"].to_numpy()].astype(np.int64), ns="plain"),
     )  # fmt: skip
 

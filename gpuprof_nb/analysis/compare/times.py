@@ -70,7 +70,8 @@ def _with_more_calls(per_call: Estimate, found: Measurements, split: int) -> tup
     before, after = _means(found.units, split)
     growth = np.log(np.maximum(after, 1e-9) / np.maximum(before, 1e-9))
     whole, usual = (
-        estimate(own.values, own.sampling, split, found.recounted) for own in (found.whole, found.usual)
+        estimate(own.values, own.sampling, split, found.recounted)
+        for own in (found.whole, found.whole_capped)
     )
     # Stalls can swamp a short kernel's time, but many more calls of the usual length still cost what they cost.
     swamped = (
